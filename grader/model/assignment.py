@@ -1,0 +1,96 @@
+"""An assignment, whole and in memory, so that it can be hashed or sent to another machine."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from grader.model.rules import RubricItem, Rules
+
+Seconds = Annotated[float, Meta(gt=0, le=86_400)]
+Count = Annotated[int, Meta(gt=0, le=1_000_000)]
+
+
+class Table(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A table that an author types, in which a misspelt key is an error."""
+
+
+class StudentTests(Table, frozen=True):
+    """Makes a step mark the student's own tests."""
+
+    file: str
+    exercise: tuple[str, ...] = ()  # qualified names, such as "Stack.push"
+
+
+class Step(Table, frozen=True):
+    title: str = ""
+    points: Annotated[float, Meta(ge=0, le=1_000_000)] = 1
+    hints: tuple[str, ...] = ()
+    student_tests: StudentTests | None = None
+
+
+class Limits(Table, frozen=True):
+    import_seconds: Seconds = 10
+    submission_seconds: Seconds = 120
+    memory_mb: Count = 1024
+    output_kb: Annotated[int, Meta(gt=0, le=256)] = 8
+    file_mb: Count = 64
+    processes: Count = 16
+
+
+class Settings(Table, frozen=True):
+    """assignment.toml."""
+
+    title: str
+    files: Annotated[tuple[str, ...], Meta(min_length=1)]
+    timeout: Seconds = 5
+    follow_through: bool = False
+    grade_past_syntax_errors: bool = True
+    hidden_feedback: Literal["example", "label"] = "example"
+    steps: dict[str, Step] = {}
+    limits: Limits = Limits()
+    rules: Rules = Rules()
+    rubric: dict[str, RubricItem] = {}
+
+
+class Definition(Struct, frozen=True, omit_defaults=True):
+    """A function, class or variable of the solution, without its code."""
+
+    file: str
+    name: str  # qualified, such as "Stack.push"; "" is the module itself
+    kind: Literal["function", "class", "variable", "module"]
+    steps: tuple[str, ...] = ()  # the steps whose fences are in it or around it
+    parameters: tuple[str, ...] = ()
+
+
+class Edit(Table, frozen=True):
+    """Replaces `old`, which stands exactly once in the solution's file, with `new`."""
+
+    old: str
+    new: str
+    file: str = ""  # may be left out when only one file holds `old`
+
+
+class PlantedBug(Edit, frozen=True, kw_only=True):
+    """A bug that the student's own tests should catch."""
+
+    label: str
+
+
+class Assignment(Struct, frozen=True):
+    """File names are relative and use "/". In a student's kit, `solution` and `planted` are empty."""
+
+    name: str
+    settings: Settings
+    suite: dict[str, bytes]  # tests, conftest, helpers and data
+    provided: dict[str, bytes]  # the solution's folder, less the files that a student hands in
+    solution: dict[str, str]  # the files that a student hands in
+    starter: dict[str, str]  # those of them that have fences, with stubs in place of the fences
+    outline: tuple[Definition, ...]
+    planted: tuple[PlantedBug, ...] = ()
+    handout: str = ""
+    folder: str = ""  # assignments/NAME, or the student's kit
+
+
+def is_public(test_file: str) -> bool:
+    """Say whether a suite goes to students. Every other suite is hidden."""
+    return test_file.rpartition("/")[2].startswith("test_public")

@@ -1,0 +1,79 @@
+"""What was seen while a student's code ran. Every string is bounded, and none is test or solution source."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+FailureKind = Literal[
+    "assertion",  # the test's own check failed
+    "exception",  # something raised; `trace` is empty when it was not in the student's code
+    "rule",  # a rule of grader.testing; `message` is written for the student
+    "stub",  # reached the stub of the step `name`
+    "missing",  # reached `name`, which the solution defines and the submission does not
+    "unparsed",  # reached `name`, which has a syntax error or whose definition failed at top level
+    "input",  # asked for keyboard input
+    "exit",  # sys.exit, os._exit, KeyboardInterrupt or pytest.exit
+    "skip",  # skipped or expected to fail, which earns nothing
+    "timeout",
+    "memory",
+    "limit",  # processes or files
+    "crash",  # the interpreter died
+    "not_run",
+]
+
+
+class Place(Struct, frozen=True, omit_defaults=True):
+    """A line of the student's own code."""
+
+    file: str
+    line: int
+    function: str = ""
+
+
+class Value(Struct, frozen=True, omit_defaults=True):
+    text: str  # as it is written in Python; "..." marks a cut
+    type: str  # the name of its class
+
+
+class Call(Struct, frozen=True, omit_defaults=True):
+    """One call that a test made into the student's code. One that never ended has no outcome."""
+
+    text: str  # a line for a Python prompt: "search(3, [1, 5])", "stack = Stack()", "stack.push(2)"
+    function: str  # qualified name
+    returned: Value | None = None
+    raised: str = ""  # "IndexError: list index out of range"
+    printed: str = ""
+    changed: tuple[tuple[str, str], ...] = ()  # each argument that the call changed: before, after
+
+
+class Failure(Struct, frozen=True, omit_defaults=True):
+    """Why a test failed. For a comparison, `actual operator expected` should have been true."""
+
+    kind: FailureKind
+    message: str = ""  # the exception's text, an assert's own message, or a sentence of ours
+    exception: str = ""  # its class's name
+    trace: tuple[Place, ...] = ()  # outermost first; repeats are left out
+    variables: dict[str, Value] = {}  # of the innermost function in `trace`
+    calls: tuple[Call, ...] = ()  # oldest first; the last is the one that failed, with those that lead to it
+    actual: Value | None = None
+    operator: str = ""  # ==, !=, is, is not, in, not in, contains, <, <=, >, >=, truthy, falsy, raises
+    expected: Value | None = None  # for "raises", the text is the exception's name
+    name: str = ""  # the step, the missing name, or the name in a NameError or AttributeError
+    similar: str = ""  # an existing name that is close to `name`
+    output: str = ""  # what the test printed, with both ends kept
+
+
+class Problem(Struct, frozen=True, omit_defaults=True):
+    """A part of a file that was left out so that the rest could be graded."""
+
+    kind: Literal["syntax", "top_level"]
+    place: Place  # `function` is what it cost, if anything
+    failure: Failure  # for "syntax": Python's own message
+    column: int = 0  # from 1; 0 is unknown
+
+
+class Suspicion(Struct, frozen=True, omit_defaults=True):
+    """A sign that the code tampers with its grading."""
+
+    what: str
+    place: Place | None = None

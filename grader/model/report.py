@@ -1,0 +1,77 @@
+"""What running produces: the plan from the solution, and a report for each submission."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from grader.model.evidence import Failure, Problem, Suspicion
+from grader.model.submission import Receipt
+
+REPORT_FORMAT = 1
+
+
+class PlannedTest(Struct, frozen=True, omit_defaults=True):
+    """One test function. It earns its share when all of its cases pass."""
+
+    id: str  # "test_hidden.py::test_empty"
+    label: str
+    cases: tuple[str, ...]  # pytest's node ids
+    step: str = ""
+    weight: float = 1
+    hidden: bool = True
+    line: int = 0
+
+
+class Plan(Struct, frozen=True, omit_defaults=True):
+    """The tests that count, learnt from a run on the solution."""
+
+    tests: tuple[PlannedTest, ...]
+    examples: dict[str, str] = {}  # like_solution's inputs and answers, by case; opaque outside a test
+    preload: tuple[str, ...] = ()  # libraries that are worth importing once for the whole class
+    strict_imports: bool = False  # the suite expects an import to raise, so no statement may be skipped
+
+
+class Evidence(Struct, frozen=True, omit_defaults=True):
+    """Our part of a test's `metadata`."""
+
+    failure: Failure | None = None
+    passes_with: tuple[str, ...] = ()  # it failed, but passes with the solution's version of these steps
+
+
+class TestEntry(Struct, frozen=True, omit_defaults=True):
+    """A test in pytest-json-report's format."""
+
+    nodeid: str
+    outcome: str
+    lineno: int | None = None
+    keywords: list[str] = []
+    setup: dict[str, Any] | None = None
+    call: dict[str, Any] | None = None
+    teardown: dict[str, Any] | None = None
+    metadata: Evidence | None = None
+
+
+class Run(Struct, frozen=True, omit_defaults=True):
+    """What our reports hold beyond pytest-json-report's format."""
+
+    format: Literal[1]
+    key: str  # a digest of all that produced the report
+    receipt: Receipt
+    sources: dict[str, str] = {}
+    problems: tuple[Problem, ...] = ()
+    suspicions: tuple[Suspicion, ...] = ()
+    untouched: tuple[str, ...] = ()  # steps whose stubs are as the starter has them
+    guards: tuple[str, ...] = ()
+    review: tuple[str, ...] = ()
+    error: str = ""  # our fault
+
+
+class Report(Struct, frozen=True):
+    tests: list[TestEntry]
+    created: float = 0
+    duration: float = 0
+    exitcode: int = 0
+    root: str = ""
+    environment: dict[str, Any] = {}
+    summary: dict[str, int] = {}
+    grader: Run | None = None  # absent from a report that plain pytest wrote
