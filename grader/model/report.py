@@ -36,6 +36,7 @@ class Evidence(Struct, frozen=True, omit_defaults=True):
 
     failure: Failure | None = None
     passes_with: tuple[str, ...] = ()  # it failed, but passes with the solution's version of these steps
+    transcript: str = ""
 
 
 class TestEntry(Struct, frozen=True, omit_defaults=True):

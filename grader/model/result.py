@@ -30,6 +30,7 @@ class Check(Struct, frozen=True, omit_defaults=True):
     failure: Failure | None = None  # of its first failing case; None too when the author withholds it
     waiting_for: str = ""  # a step's id
     passes_with: tuple[str, ...] = ()  # earned by follow-through, with the solution's version of these steps
+    transcript: str = ""  # what it printed, for a test with the `transcript` marker
     advice: Advice | None = None
 
 
