@@ -1,0 +1,1 @@
+"""Names a mistake. Each rule is a small pure function that says nothing unless it is sure."""

@@ -1,0 +1,168 @@
+"""What happened in a failed check, laid out once for the page and for plain text alike."""
+
+import re
+from collections.abc import Iterator, Mapping
+from itertools import zip_longest
+from typing import NamedTuple
+
+from grader.feedback.characters import (
+    SPACE_MARK,
+    source_lines,
+    unmasked,
+    with_visible_spaces,
+    without_spacing,
+)
+from grader.model.evidence import Failure, Place, Problem
+from grader.model.result import Advice
+
+_TOKEN = re.compile(r"\d+\.\d+|\w+|\\.|.", re.DOTALL)
+_EXPECTATIONS = {
+    "!=": "anything but {}",
+    "is not": "anything but {}",
+    "in": "something that is in {}",
+    "not in": "something that is not in {}",
+    "contains": "something that contains {}",
+    "<": "less than {}",
+    "<=": "at most {}",
+    ">": "more than {}",
+    ">=": "at least {}",
+    "truthy": "a true value",
+    "falsy": "a false value",
+    "raises": "{} to be raised",
+}
+
+
+class Fact(NamedTuple):
+    """A labelled value. `marked` is the part to point at; it stands between `text` and `after`."""
+
+    label: str
+    text: str
+    marked: str = ""
+    after: str = ""
+
+
+class Example(NamedTuple):
+    calls: tuple[str, ...]  # lines to paste at a Python prompt
+    facts: tuple[Fact, ...]
+
+    def brief(self) -> "Example":
+        """Keep only what went in and what came out, for a mistake that has been shown in full."""
+        outcome = ("Returned", "Got", "Expected", "Raised")
+        return Example(self.calls, tuple(fact for fact in self.facts if fact.label in outcome))
+
+
+class Listing:
+    """The student's files, line by line."""
+
+    def __init__(self, sources: Mapping[str, str]) -> None:
+        self.files = {file: source_lines(source) for file, source in sources.items()}
+
+    def line(self, place: Place) -> str:
+        lines = self.files.get(place.file, [])
+        return lines[place.line - 1] if 0 < place.line <= len(lines) else ""
+
+    def name(self, place: Place) -> str:
+        """Name a place. The file is named too, unless there is only one."""
+        alone = len(self.files) == 1 and place.file in self.files
+        return f"line {place.line}" if alone else f"line {place.line} of {place.file}"
+
+
+def failure_example(failure: Failure, advice: Advice | None, listing: Listing) -> Example:
+    places = list(failure.trace)
+    if advice and advice.place and not any(_same_line(place, advice.place) for place in places):
+        places.append(advice.place)
+    facts = [*_outcome(failure, advice), *_side_effects(failure)]
+    facts += [_line(place, listing) for place in places]
+    if failure.variables:
+        values = "\n".join(f"{name} = {value.text}" for name, value in failure.variables.items())
+        facts.append(Fact("Variables", values))
+    return Example(tuple(call.text for call in failure.calls), tuple(facts))
+
+
+def problem_example(problem: Problem, listing: Listing) -> Example:
+    if problem.kind == "top_level":
+        trace = problem.failure.trace or (problem.place,)
+        return Example((), (*_outcome(problem.failure, None), *(_line(place, listing) for place in trace)))
+    line = listing.line(problem.place)
+    start = problem.column - 1 if problem.column else len(line)
+    marked = line[start : start + 1] or (" " if problem.column else "")
+    parts = (unmasked(part) for part in (line[:start], marked, line[start + 1 :]))
+    where = Fact(capitalised(listing.name(problem.place)), *parts)
+    return Example((), (where, Fact("Python says", _error(problem.failure))))
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def first_difference(actual: str, expected: str) -> tuple[int, int, int]:
+    """Return where the first differing word, number or sign starts, and where it ends in each text."""
+    start = 0
+    for ours, theirs in zip_longest(_TOKEN.findall(actual), _TOKEN.findall(expected), fillvalue=""):
+        if ours != theirs:
+            return start, start + len(ours), start + len(theirs)
+        start += len(ours)
+    return start, start, start
+
+
+def _outcome(failure: Failure, advice: Advice | None) -> Iterator[Fact]:
+    last = failure.calls[-1] if failure.calls else None
+    returned = last.returned if last else None
+    direct = returned is not None and returned == failure.actual
+    if returned and not direct and returned.type != "NoneType":
+        yield Fact("Returned", returned.text)
+    yield from _comparison(failure, "Returned" if direct else "Got")
+    if failure.kind == "exception":
+        yield Fact("Raised", _error(failure))
+        return
+    if last and last.raised and failure.kind == "assertion":
+        yield Fact("Raised", last.raised)
+    if failure.message and not (advice and failure.message in advice.text):
+        yield Fact("Message", failure.message)
+
+
+def _comparison(failure: Failure, label: str) -> Iterator[Fact]:
+    actual, expected = failure.actual, failure.expected
+    if actual and expected and failure.operator in ("==", "is"):
+        yield from _marked_pair(label, actual.text, expected.text)
+        return
+    if actual:
+        yield Fact(label, actual.text)
+    if expected or failure.operator in ("truthy", "falsy"):
+        wording = _EXPECTATIONS.get(failure.operator, "{}")
+        yield Fact("Expected", wording.format(expected.text if expected else ""))
+
+
+def _marked_pair(label: str, actual: str, expected: str) -> Iterator[Fact]:
+    start, actual_end, expected_end = first_difference(actual, expected)
+    # Pointing at the whole of a value, as in 3 against 4, says nothing.
+    if actual == expected or actual_end - start == len(actual) or expected_end - start == len(expected):
+        yield from (Fact(label, actual), Fact("Expected", expected))
+        return
+    at_a_space = " " in (actual[start:actual_end], expected[start:expected_end])
+    spacing = at_a_space or without_spacing(actual) == without_spacing(expected)
+    shown = [with_visible_spaces(text) if spacing else text for text in (actual, expected)]
+    for name, text, end in zip((label, "Expected"), shown, (actual_end, expected_end), strict=True):
+        yield Fact(name, text[:start], text[start:end], text[end:])
+    if shown != [actual, expected]:
+        yield Fact("Key", f"{SPACE_MARK} stands for a space")
+
+
+def _side_effects(failure: Failure) -> Iterator[Fact]:
+    last = failure.calls[-1] if failure.calls else None
+    for before, after in last.changed if last else ():
+        yield from (Fact("Argument before", before), Fact("Argument after", after))
+    if printed := failure.output or (last.printed if last else ""):
+        yield Fact("Printed", printed.removesuffix("\n"))
+
+
+def _line(place: Place, listing: Listing) -> Fact:
+    return Fact(capitalised(listing.name(place)), listing.line(place).strip() or place.function)
+
+
+def _same_line(one: Place, other: Place) -> bool:
+    return (one.file, one.line) == (other.file, other.line)
+
+
+def _error(failure: Failure) -> str:
+    return ": ".join(part for part in (failure.exception, failure.message) if part)

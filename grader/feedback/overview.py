@@ -1,0 +1,178 @@
+"""The class at a glance, for staff."""
+
+from collections import Counter
+from collections.abc import Sequence
+from statistics import fmean, median
+from typing import NamedTuple
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from grader.feedback.characters import shortened
+from grader.feedback.diagnoses.generic import is_named
+from grader.feedback.diagnoses.problems import diagnose_problem
+from grader.feedback.example import Example, Listing, failure_example, problem_example
+from grader.feedback.templating import render
+from grader.feedback.text import example_lines
+from grader.feedback.wording import counted
+from grader.model.result import Advice, Result, Status, points_text
+
+_MOST_MISTAKES = 8  # kept for one student
+_MOST_BARS = 13  # up to here, each whole score has a bar of its own
+
+
+class Mistake(Struct, frozen=True):
+    cause: str
+    named: bool
+    text: str
+    example: str
+
+
+class Row(Struct, frozen=True):
+    """All that the class page needs of one student."""
+
+    student: str
+    name: str
+    page: str
+    status: Status
+    score: float | None
+    max_score: float
+    provisional: bool
+    reasons: tuple[str, ...]
+    has_steps: bool
+    parts: tuple[str, ...]  # the titles of the steps, or without steps the labels of the checks
+    states: str  # the first letter of each part's state
+    mistakes: tuple[Mistake, ...]
+
+
+class Bar(NamedTuple):
+    label: str
+    students: int
+
+
+class Part(NamedTuple):
+    title: str
+    passed: int
+    failed: int
+    unreached: int  # not started, or waiting
+
+    @property
+    def percent(self) -> int:
+        """Rounded down, so that 100 means everybody."""
+        return 100 * self.passed // (self.passed + self.failed + self.unreached)
+
+
+class Cause(NamedTuple):
+    students: int
+    mistake: Mistake
+    row: Row
+
+
+def summarise(result: Result, page: str) -> Row:
+    """`page` is the student's page, as a path from the class page."""
+    has_steps = any(step.id for step in result.steps)
+    if has_steps:
+        parts = [(step.title or step.id, step.state) for step in result.steps]
+    else:
+        parts = [(check.label, check.state) for check in result.checks]
+    return Row(
+        student=result.student,
+        name=result.name,
+        page=page,
+        status=result.status,
+        score=result.score,
+        max_score=result.max_score,
+        provisional=result.provisional,
+        reasons=result.reasons,
+        has_steps=has_steps,
+        parts=tuple(title for title, _ in parts),
+        states="".join(state[0] for _, state in parts),
+        mistakes=_mistakes(result),
+    )
+
+
+def class_page(title: str, rows: list[Row], notices: Sequence[str] = ()) -> str:
+    scored = [row for row in rows if row.score is not None]
+    scores = [row.score for row in rows if row.score is not None]
+    maximum = max((row.max_score for row in rows), default=0)
+    parts = _parts(scored)
+    return render(
+        "class",
+        title=title,
+        rows=rows,
+        notices=notices,
+        maximum=maximum,
+        scores=scores,
+        mean=fmean(scores) if scores else None,
+        median=median(scores) if scores else None,
+        full_marks=sum(score >= maximum for score in scores),
+        provisional=sum(row.provisional for row in scored),
+        bars=_distribution(scores, maximum),
+        part="step" if any(row.has_steps for row in scored) else "check",
+        parts=parts,
+        hardest=sorted((part for part in parts if part.percent < 100), key=lambda part: part.percent)[:3],
+        causes=_causes(rows),
+        attention=_attention(rows),
+        statuses=sorted({row.status for row in rows}),
+        link=lambda row: quote(row.page, errors="surrogateescape"),
+        counted=counted,
+    )
+
+
+def _mistakes(result: Result) -> tuple[Mistake, ...]:
+    listing = Listing(result.sources)
+    found: dict[str, Mistake] = {}
+
+    def keep(advice: Advice, example: Example) -> None:
+        lines = [shortened(line, 140) for line in example_lines(example)[:8]]
+        found[advice.cause] = Mistake(
+            advice.cause, is_named(advice), shortened(advice.text, 300), "\n".join(lines)
+        )
+
+    for problem in result.problems:
+        if (advice := diagnose_problem(problem, listing)).cause not in found:
+            keep(advice, problem_example(problem, listing))
+    for check in result.checks:
+        if check.state == "failed" and check.failure and check.advice and check.advice.cause not in found:
+            keep(check.advice, failure_example(check.failure, check.advice, listing))
+    return tuple(sorted(found.values(), key=lambda mistake: not mistake.named)[:_MOST_MISTAKES])
+
+
+def _distribution(scores: list[float], maximum: float) -> list[Bar]:
+    if maximum <= 0 or (maximum < _MOST_BARS and all(score == int(score) for score in (maximum, *scores))):
+        counts = Counter(int(score) for score in scores)
+        return [Bar(str(score), counts[score]) for score in range(int(max([maximum, *scores])) + 1)]
+    tenths = Counter(max(0, min(10, int(round(10 * score / maximum, 6)))) for score in scores)
+    edges = [points_text(maximum * tenth / 10) for tenth in range(11)]
+    labels = [f"{low} to under {high}" for low, high in zip(edges, edges[1:], strict=False)] + edges[-1:]
+    return [Bar(label, tenths[tenth]) for tenth, label in enumerate(labels)]
+
+
+def _parts(rows: list[Row]) -> list[Part]:
+    # Two checks may share a label, so a part is known by its position too.
+    states: dict[tuple[int, str], Counter[str]] = {}
+    for (titles, letters), students in Counter((row.parts, row.states) for row in rows).items():
+        for key, letter in zip(enumerate(titles), letters, strict=True):
+            states.setdefault(key, Counter())[letter] += students
+    return [Part(title, seen["p"], seen["f"], seen["n"] + seen["w"]) for (_, title), seen in states.items()]
+
+
+def _causes(rows: list[Row]) -> list[Cause]:
+    """Named mistakes come first, the commonest at the top."""
+    counts = Counter(mistake.cause for row in rows for mistake in row.mistakes)
+    examples: dict[str, Cause] = {}
+    # The example comes from a student with few other mistakes to confuse it.
+    for row in sorted(rows, key=lambda row: len(row.mistakes)):
+        for mistake in row.mistakes:
+            examples.setdefault(mistake.cause, Cause(counts[mistake.cause], mistake, row))
+    return sorted(examples.values(), key=lambda cause: (not cause.mistake.named, -cause.students))
+
+
+def _attention(rows: list[Row]) -> dict[str, list[Row]]:
+    groups = {
+        "Held for review": [row for row in rows if row.status == "review"],
+        "The grader failed": [row for row in rows if row.status == "error"],
+        "Nothing usable handed in": [row for row in rows if row.status == "missing"],
+        "Scored nothing": [row for row in rows if row.status == "graded" and row.max_score and not row.score],
+    }
+    return {heading: members for heading, members in groups.items() if members}

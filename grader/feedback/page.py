@@ -1,0 +1,71 @@
+"""The page that a student gets back."""
+
+from typing import NamedTuple
+
+from markupsafe import Markup, escape
+
+from grader.feedback import wording
+from grader.feedback.characters import printable, unmasked
+from grader.feedback.diagnoses.problems import diagnose_problem
+from grader.feedback.example import Listing
+from grader.feedback.layout import lay_out
+from grader.feedback.templating import render
+from grader.model.evidence import Place
+from grader.model.result import Result
+
+
+class _File(NamedTuple):
+    name: str
+    lines: Markup
+    marked: bool
+
+
+def student_page(result: Result) -> str:
+    if result.status != "graded":
+        return render("ungraded", result=result, wording=wording)
+    layout = lay_out(result)
+    listing = layout.listing
+    numbers = {file: number for number, file in enumerate(listing.files)}
+
+    def anchor(place: Place | None) -> str:
+        return f"f{numbers[place.file]}-{place.line}" if place and listing.line(place) else ""
+
+    marks = _marks(result, listing)
+    unparsed = {
+        (problem.place.file, problem.place.line) for problem in result.problems if problem.kind == "syntax"
+    }
+    files = []
+    for file, lines in listing.files.items():
+        items = []
+        for number, line in enumerate(lines[:-1] if not lines[-1] else lines, 1):
+            code = str(escape(printable(unmasked(line) if (file, number) in unparsed else line)))
+            if causes := marks.get((file, number)):
+                note = escape(printable("; ".join(causes)))
+                items.append(
+                    f'<li class="at" id="f{numbers[file]}-{number}">{code}<small>{note}</small></li>'
+                )
+            else:
+                items.append(f"<li>{code}</li>")
+        files.append(_File(file, Markup("".join(items)), any(name == file for name, _ in marks)))
+    return render("student", result=result, layout=layout, files=files, anchor=anchor, wording=wording)
+
+
+def _marks(result: Result, listing: Listing) -> dict[tuple[str, int], dict[str, None]]:
+    """Return the causes to note at each failing line."""
+    found: list[tuple[Place | None, str]] = []
+    for problem in result.problems:
+        advice = diagnose_problem(problem, listing)
+        found.append((advice.place, advice.cause))
+    for check in result.checks:
+        if check.state == "failed" and check.advice:
+            trace = check.failure.trace if check.failure else ()
+            found.append((check.advice.place or (trace[-1] if trace else None), check.advice.cause))
+            found += [(place, "On the way to a failure") for place in trace]
+    marks: dict[tuple[str, int], dict[str, None]] = {}
+    for place, cause in found:
+        if place:
+            marks.setdefault((place.file, place.line), {})[cause] = None
+    for causes in marks.values():
+        if len(causes) > 1:
+            causes.pop("On the way to a failure", None)
+    return marks

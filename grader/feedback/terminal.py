@@ -1,0 +1,79 @@
+"""A student's own check: progress by step, the score, and one thing to do next."""
+
+import textwrap
+from collections.abc import Iterator
+
+from grader.feedback.characters import harmless
+from grader.feedback.layout import Entry, Layout, lay_out
+from grader.feedback.text import detail_lines, focus_lines, notice_lines, verdict_lines
+from grader.feedback.wording import STATES, counted, step_score
+from grader.model.result import Result, StepResult
+
+_BOLD = "1"
+_COLOURS = {"passed": "32", "failed": "31", "not_started": "2", "waiting": "33"}
+_WIDTH = 79
+_MOST_CHECKS = 15  # an assignment without steps lists its checks, up to this many
+
+Line = tuple[str, str]  # an ANSI style, and text
+
+
+def render(result: Result, step: str | None = None, colour: bool = False, everything: bool = False) -> str:
+    """`step` narrows the view to one step. `everything` explains every failed check, not only the next."""
+    lines = [(style, harmless(text)) for style, text in _lines(result, step, everything)]
+    return "\n".join(f"\x1b[{style}m{text}\x1b[0m" if colour and style else text for style, text in lines)
+
+
+def _lines(result: Result, only: str | None, everything: bool) -> Iterator[Line]:
+    yield _BOLD, result.title
+    if result.status != "graded":
+        yield from (("", line) for line in verdict_lines(result))
+        return
+    layout = lay_out(result, only)
+    if everything:
+        yield from (("", line) for line in detail_lines(layout, lead="below"))
+    yield "", ""
+    width = max((len(step.id) for step, _ in layout.steps), default=0)
+    for step, entries in layout.steps:
+        if step.id:
+            yield _step_line(step, width)
+        if (only or not step.id) and not everything:
+            yield from _check_lines(entries, 4 if step.id else 2)
+    score, *adjustments = verdict_lines(result)
+    yield from (("", ""), (_BOLD, score))
+    yield from (("", line) for line in (*adjustments, *notice_lines(result), ""))
+    yield from _next_lines(layout, only, everything)
+
+
+def _step_line(step: StepResult, width: int) -> Line:
+    text = f"  {STATES[step.state]:<11}  {step_score(step):>9}  {step.id:<{width}}  {step.title}"
+    return _COLOURS[step.state], text.rstrip()
+
+
+def _check_lines(entries: list[Entry], depth: int) -> Iterator[Line]:
+    checks = [entry.check for entry in entries]
+    if len(checks) > _MOST_CHECKS:
+        checks = [check for check in checks if check.state != "passed"]
+        if passed := len(entries) - len(checks):
+            yield _COLOURS["passed"], f"{'':{depth}}{'passed':<11}  {counted(passed, 'check')}"
+    for check in checks[:_MOST_CHECKS]:
+        yield _COLOURS[check.state], f"{'':{depth}}{STATES[check.state]:<11}  {check.label}"
+    if len(checks) > _MOST_CHECKS:
+        yield "", f"{'':{depth}}and {len(checks) - _MOST_CHECKS} more"
+
+
+def _next_lines(layout: Layout, only: str | None, everything: bool) -> Iterator[Line]:
+    if not layout.focus:
+        yield _COLOURS["passed"], "Every check of this step passes." if only else "Every check passes."
+        return
+    yield _BOLD, _wrapped(f"Next: {layout.focus.advice.text}")
+    yield from (("", line) for line in focus_lines(layout))
+    if not everything:
+        for advice, _ in layout.problems[:3]:
+            yield from (("", ""), ("", _wrapped(f"Also: {advice.text}")))
+
+
+def _wrapped(text: str) -> str:
+    # A place stays on one line, so that it can be searched for.
+    wrapper = textwrap.TextWrapper(_WIDTH, break_long_words=False, break_on_hyphens=False)
+    lines = harmless(text).replace("ine ", "ine\0").split("\n")
+    return "\n".join(wrapper.fill(line) for line in lines).replace("\0", " ")

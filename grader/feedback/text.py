@@ -1,0 +1,117 @@
+"""Feedback as plain lines, for test reports, platforms and logs."""
+
+from collections.abc import Iterator
+
+from grader.feedback.characters import harmless
+from grader.feedback.example import Example, Fact, Listing, failure_example
+from grader.feedback.layout import Entry, Layout, lay_out
+from grader.feedback.wording import STATES, UNGRADED, adjustment_text, remark, score_text, step_score
+from grader.model.result import Check, Result
+
+__all__ = ["describe", "harmless", "student_text"]
+
+_CONTEXT = 40  # characters kept on each side of a difference in a long value
+
+
+def describe(check: Check) -> str:
+    """Say why a check has its state. The label is left to the caller."""
+    lines = [remark(check)]
+    if check.state == "not_started":
+        lines.append("Not started.")
+    elif check.state == "failed":
+        lines.append(check.advice.text if check.advice else "This check failed.")
+        if check.failure:
+            lines += example_lines(failure_example(check.failure, check.advice, Listing({})))
+    lines += _transcript(check)
+    return harmless("\n".join(filter(None, lines)))
+
+
+def student_text(result: Result) -> str:
+    """Return all that the student's page says, less the listing of their code."""
+    lines = [f"{result.title}: {result.name or result.student}", *verdict_lines(result)]
+    if result.status == "graded":
+        layout = lay_out(result)
+        if layout.focus:
+            lines += ["", f"Next: {layout.focus.advice.text}", *focus_lines(layout)]
+        lines += [*notice_lines(result), *detail_lines(layout)]
+    return harmless("\n".join(lines)) + "\n"
+
+
+def verdict_lines(result: Result) -> list[str]:
+    if result.status != "graded":
+        return [
+            UNGRADED[result.status],
+            *result.reasons,
+            *(result.notes if result.status != "review" else ()),
+        ]
+    lines = [f"Score: {score_text(result)}"]
+    for line in result.adjustments:
+        lines.append(
+            f"  {line.label}: {adjustment_text(line)}" + (f". {line.comment}" if line.comment else "")
+        )
+    return lines
+
+
+def notice_lines(result: Result) -> list[str]:
+    return ["", *(f"Note: {note}" for note in result.notes)] if result.notes else []
+
+
+def focus_lines(layout: Layout) -> list[str]:
+    """Return the example that goes with the next action."""
+    example = layout.focus.example(layout.listing) if layout.focus else None
+    if not (layout.focus and example):
+        return []
+    heading = [f"Check: {layout.focus.check.label}"] if layout.focus.check else []
+    return ["", *_indented([*heading, *example_lines(example)])]
+
+
+def detail_lines(layout: Layout, lead: str = "above") -> Iterator[str]:
+    """Yield every problem and every check. `lead` says where the next action stands."""
+    for advice, example in layout.problems:
+        yield from ("", advice.text, *_indented(example_lines(example)))
+    for step, entries in layout.steps:
+        yield ""
+        if step.id:
+            yield f"{step.title or step.id}: {STATES[step.state]}, {step_score(step)}"
+        for entry in entries:
+            yield f"  [{STATES[entry.check.state]}] {entry.check.label}"
+            yield from _indented([*_entry_lines(entry, lead), *_transcript(entry.check)], 6)
+
+
+def example_lines(example: Example) -> list[str]:
+    width = max((len(fact.label) for fact in example.facts), default=0) + 2
+    lines = [f">>> {call}" for call in example.calls]
+    for fact in example.facts:
+        lines += _fact_lines(fact, width)
+    return lines
+
+
+def _entry_lines(entry: Entry, lead: str) -> Iterator[str]:
+    if entry.remark:
+        yield entry.remark
+    if entry.leads:
+        yield f'See "Next", {lead}.'
+    elif entry.example:
+        if advice := entry.check.advice:
+            yield f"The same again: {advice.cause}." if entry.repeats else advice.text
+        yield from example_lines(entry.example.brief() if entry.repeats else entry.example)
+
+
+def _fact_lines(fact: Fact, width: int) -> list[str]:
+    label = f"{fact.label}:".ljust(width)
+    if not fact.marked:
+        first, *rest = fact.text.split("\n")
+        return [label + first, *_indented(rest, width)]
+    # A line that wraps would leave the pointer under the wrong place.
+    before = fact.text if len(fact.text) <= _CONTEXT + 20 else "..." + fact.text[-_CONTEXT:]
+    after = fact.after if len(fact.after) <= _CONTEXT + 20 else fact.after[:_CONTEXT] + "..."
+    start = harmless(label + before)
+    return [start + fact.marked + after, " " * len(start.rpartition("\n")[2]) + "^" * len(fact.marked)]
+
+
+def _transcript(check: Check) -> list[str]:
+    return ["Your code printed:", *_indented([check.transcript.rstrip("\n")])] if check.transcript else []
+
+
+def _indented(lines: list[str], depth: int = 2) -> list[str]:
+    return [" " * depth + part for line in lines for part in line.split("\n")]
