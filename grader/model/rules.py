@@ -1,13 +1,78 @@
 """The course's rules and the parts that a person marks: `[rules]` and `[rubric]` in assignment.toml."""
 
-from msgspec import Struct
+import re
+from datetime import date, datetime
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+Points = Annotated[float, Meta(ge=0, le=1_000_000)]
+
+# Canvas adds this to a file's name when the student has used the name before.
+CANVAS_SUFFIX = r"-\d+|-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 
-class Rules(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+class Rule(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A table that an author types, in which a misspelt key is an error."""
+
+
+class Late(Rule, frozen=True):
+    """What each started hour or day costs: `points`, or `percent` of the maximum, up to `cap` of them."""
+
+    per: Literal["hour", "day"]
+    points: Points = 0
+    percent: Annotated[float, Meta(ge=0, le=100)] = 0
+    cap: Points | None = None
+    grace_minutes: Points = 0
+
+    def __post_init__(self) -> None:
+        if bool(self.points) == bool(self.percent):
+            raise ValueError("Give either `points` or `percent`")
+
+
+class FileName(Rule, frozen=True):
+    """The name under which the first listed file is handed in. A part in <angle brackets> is any text."""
+
+    pattern: str
+    points: Points = 0
+
+    def allows(self, name: str) -> bool:
+        """Letter case, Canvas's suffix and a notebook in place of a `.py` file are all allowed."""
+        stem, dot, suffix = self.pattern.rpartition(".") if "." in self.pattern else (self.pattern, "", "")
+        wanted = ".+".join(map(re.escape, re.split(r"<[^>]*>", stem)))
+        ending = r"\.(?:py|ipynb)" if suffix in ("py", "") else re.escape(dot + suffix)
+        return re.fullmatch(f"{wanted}(?:{CANVAS_SUFFIX})?{ending}", name, re.IGNORECASE) is not None
+
+
+class Header(Rule, frozen=True):
+    """Lines such as `# Name: ...` that must be filled in at the top of the first listed file."""
+
+    labels: Annotated[tuple[str, ...], Meta(min_length=1)]
+    points: Points = 0
+
+
+class Indentation(Rule, frozen=True):
+    points: Points = 0
+
+
+class Rules(Rule, frozen=True):
+    due: Any = None  # text, or TOML's own date and time
+    zone: str = ""
+    late: Late | None = None
+    file_name: FileName | None = None
+    header: Header | None = None
+    indentation: Indentation | None = None
     refuse_zips: bool = False
+    freeze: bool = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.due, str | datetime | date | None):
+            raise ValueError('Write `due` as a date and a time, such as "2031-03-04 23:59"')
 
 
-class RubricItem(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+class RubricItem(Rule, frozen=True):
+    """With negative points it is a deduction, which applies only where a person enters it."""
+
     title: str
-    points: float
+    points: Annotated[float, Meta(ge=-1_000_000, le=1_000_000)]
     file: str = ""  # the written answers that the marker reads

@@ -1,5 +1,6 @@
 """What one student handed in."""
 
+import unicodedata
 from datetime import datetime
 
 from msgspec import Struct
@@ -10,17 +11,26 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
 
     student: str
     name: str = ""
-    submitted: datetime | None = None
+    submitted: datetime | None = None  # as the LMS gives it, which is often without a zone
     notes: tuple[str, ...] = ()  # sentences for the student, such as which file was used
     review: tuple[str, ...] = ()  # why a person should look
     unusable: str = ""  # why nothing can be graded; the status is then `missing`
+    aliases: tuple[str, ...] = ()  # other ids that a gradebook may know the student by
+    late: bool = False  # the LMS calls it late
+    upload: str = ""  # the LMS's name for what was handed in, under which it takes feedback back
+    file_name: str = ""  # what the student called the first listed file, where that is known
 
 
 class Submission(Struct, frozen=True):
-    """`files` holds the listed files under their listed names, and the student's own `.py` helpers.
+    """`files` holds the listed files under their listed names, written answers, and `.py` helpers.
 
     The bytes of a `.py` file are ones that Python can decode. A listed file that was not handed in is absent.
     """
 
     receipt: Receipt
     files: dict[str, bytes]
+
+
+def fold(text: str) -> str:
+    """Return what is left of an id or a name once letter case and the spelling of accents are set aside."""
+    return unicodedata.normalize("NFC", text).casefold().strip()

@@ -1,0 +1,229 @@
+"""Decides which of a student's files stands for each file that the assignment asks for."""
+
+import posixpath
+import re
+from enum import IntEnum
+
+from msgspec import Struct, structs
+
+from grader.intake.notebook import CODE_MB, read_notebook
+from grader.intake.source import defined_names, essence, python_source
+from grader.intake.tree import MB, Node, Unreadable
+from grader.intake.unpack import ZIP_MB, unpack
+from grader.intake.wanted import Wanted, WantedFile, base_name, without_copy_suffix
+from grader.model.submission import Receipt, Submission, fold
+
+NOTEBOOK_MB = 50
+DOCUMENT_MB = 20
+MOST_HELPERS = 200
+HELPERS_MB = 8
+NEVER_THE_WORK = re.compile(r"test_.*|.*_test\.py|conftest\.py|setup\.py|__init__\.py")
+
+
+class Match(IntEnum):
+    """Why a file may be the wanted one, the strongest reason first."""
+
+    NAME = 0
+    NEAR_NAME = 1
+    NOTEBOOK = 2
+    CONTENT = 3  # it defines what the wanted file should
+    ONLY_CODE = 4
+
+
+class Candidate(Struct, frozen=True):
+    path: str
+    data: bytes
+    match: Match
+    notes: tuple[str, ...] = ()
+
+
+class Found(Struct):
+    """One student's files, read and sorted."""
+
+    candidates: dict[str, list[Candidate]]  # by wanted name
+    others: list[Candidate]  # Python under other names: helpers, or the work itself
+    troubles: list[str]  # about files that may have been the work
+    notes: list[str]
+
+
+def choose(nodes: list[Node], receipt: Receipt, wanted: Wanted, named_by_id: bool = False) -> Submission:
+    paths, troubles = unpack(nodes, wanted.rules.refuse_zips)
+    found = Found({file.name: [] for file in wanted.files}, [], troubles, [])
+    _read(paths, wanted, found)
+    chosen: dict[str, Candidate] = {}
+    notes, review = [*receipt.notes, *found.troubles], list(receipt.review)
+    worked_on = 0
+    for file in wanted.files:
+        candidates = _best(file, found, wanted)
+        if not candidates:
+            notes.append(f"{file.name} was not found among the files handed in.")
+            continue
+        best = chosen[_stored_name(file, candidates[0])] = candidates[0]
+        worked_on += file.listed and not file.is_untouched(best.data)
+        notes += best.notes
+        if best.match != Match.NAME and not named_by_id and not _follows_naming_rule(best.path, wanted):
+            notes.append(f"{best.path} was used as {file.name}.")
+        if len(candidates) > 1 and file.listed:
+            rivals = ", ".join(candidate.path for candidate in candidates[:10])
+            review.append(f"Several files that differ could be {file.name}: {rivals}. The first was graded.")
+
+    listed = [file.name for file in wanted.files if file.listed]
+    present = [name for name in listed if name in chosen]
+    if not present:
+        unusable = " ".join(found.troubles[:5]) or _nothing_to_grade(listed, paths)
+        return Submission(structs.replace(receipt, unusable=unusable), {})
+    if found.troubles and worked_on < len(listed):
+        review += [f"Some of the work may be in a file that could not be read: {found.troubles[0]}"]
+    files = _helpers(found, chosen, present[0], wanted) | {name: each.data for name, each in chosen.items()}
+    first = chosen.get(listed[0])
+    receipt = structs.replace(
+        receipt,
+        notes=tuple(dict.fromkeys(notes + found.notes))[:30],
+        review=tuple(review),
+        file_name=first.path.rpartition("/")[2] if first and not named_by_id else "",
+    )
+    return Submission(receipt, files)
+
+
+def _read(paths: list[Node], wanted: Wanted, found: Found) -> None:
+    room = ZIP_MB * MB
+    starters: list[tuple[str, Candidate]] = []
+    for node in paths:
+        claim = _claim(node.name, wanted)
+        name = base_name(node.name).removesuffix(".txt")
+        is_notebook = not claim and name.removesuffix(".json").endswith(".ipynb")
+        if not (claim or is_notebook or (name.endswith(".py") and not _is_handed_out(name, wanted))):
+            continue
+        is_code = claim[0].is_code if claim else not is_notebook
+        try:
+            if room < 0:
+                raise Unreadable(f"is past the limit of {ZIP_MB} MB for one student")
+            data = node.read(NOTEBOOK_MB if is_notebook else CODE_MB if is_code else DOCUMENT_MB)
+            room -= len(data)
+            if is_notebook or (is_code and re.match(rb'\s*\{\s*"(cells|nbformat|metadata)"', data)):
+                starters += _read_notebook(node.name, data, wanted, found)
+            elif claim:
+                data = python_source(data) if is_code else data
+                found.candidates[claim[0].name].append(Candidate(node.name, data, claim[1]))
+            else:
+                found.others.append(Candidate(node.name, python_source(data), Match.CONTENT))
+        except Unreadable as why:
+            found.troubles.append(f"{node.name} {why}.")
+    # An untouched notebook beside Python files is only the starter's, and must not hide an absent file.
+    if not any(node.suffix == ".py" for node in paths):
+        for name, candidate in starters:
+            found.candidates[name].append(candidate)
+
+
+def _read_notebook(path: str, data: bytes, wanted: Wanted, found: Found) -> list[tuple[str, Candidate]]:
+    """Add what a notebook offers to `found`. If it is the starter's, untouched, return that instead."""
+    notebook = read_notebook(data, wanted)
+    offers = [
+        (file, Candidate(path, notebook.files[file.name].encode(), Match.NOTEBOOK, notebook.notes))
+        for file in wanted.files
+        if file.name in notebook.files
+    ]
+    for file, offer in offers:
+        if file.is_code:
+            python_source(offer.data)
+    for name, text in notebook.files.items():
+        if name.endswith(".py") and name not in found.candidates and not _is_handed_out(name, wanted):
+            place = posixpath.join(posixpath.dirname(path), name)
+            found.others.append(Candidate(place, python_source(text.encode()), Match.CONTENT))
+    if notebook.script and not offers:
+        found.others.append(
+            Candidate(path, python_source(notebook.script.encode()), Match.CONTENT, notebook.notes)
+        )
+    if all(file.is_untouched(offer.data) for file, offer in offers):
+        return [(file.name, offer) for file, offer in offers]
+    for file, offer in offers:
+        found.candidates[file.name].append(offer)
+    return []
+
+
+def _claim(path: str, wanted: Wanted) -> tuple[WantedFile, Match] | None:
+    """Say which wanted file a name means. Of "part.py" and "part-1.py", the longer has the first claim."""
+    files = sorted(wanted.files, key=lambda file: -len(file.name))
+    for file in files:
+        if path == file.name or path.endswith("/" + file.name):
+            return file, Match.NAME
+    name = base_name(path)
+    for file in files:
+        if file.near.fullmatch(name) and (name not in wanted.handed_out or name == base_name(file.name)):
+            return file, Match.NEAR_NAME
+    if _follows_naming_rule(path, wanted) and not name.endswith(".ipynb"):
+        return wanted.files[0], Match.NEAR_NAME
+    return None
+
+
+def _follows_naming_rule(path: str, wanted: Wanted) -> bool:
+    rule = wanted.rules.file_name
+    return rule is not None and rule.allows(path.rpartition("/")[2])
+
+
+def _is_handed_out(path: str, wanted: Wanted) -> bool:
+    return not wanted.handed_out.isdisjoint([name := base_name(path), without_copy_suffix(name)])
+
+
+def _best(file: WantedFile, found: Found, wanted: Wanted) -> list[Candidate]:
+    """Return the candidates that differ from each other, the likeliest first."""
+    named = sorted(found.candidates[file.name], key=lambda candidate: candidate.match)
+    changed = [candidate for candidate in named if not file.is_untouched(candidate.data)]
+    if not changed and file.is_code:
+        others = [each for each in found.others if not NEVER_THE_WORK.fullmatch(base_name(each.path))]
+        telling = file.defines - {"main"} or file.defines
+        changed = [
+            each
+            for each in others
+            if telling & defined_names(each.data.decode("latin-1").removeprefix("\xef\xbb\xbf"))
+            and not file.is_untouched(each.data)
+        ]
+        alone = not (changed or named or found.troubles) and len(wanted.code) == 1
+        if alone and (len(others) == 1 or not file.defines):
+            changed = [structs.replace(each, match=Match.ONLY_CODE) for each in others]
+        elif not changed and not named:
+            named = [each for each in others if file.starter and essence(each.data) == file.starter]
+    if len(changed) > 1:
+        distinct: dict[bytes, Candidate] = {}
+        for candidate in changed:
+            distinct.setdefault(essence(candidate.data), candidate)
+        return list(distinct.values())
+    return changed or named[:1]
+
+
+def _stored_name(file: WantedFile, candidate: Candidate) -> str:
+    """Written answers keep their own suffix, which says how to open them."""
+    if file.listed or candidate.match == Match.NOTEBOOK:
+        return file.name
+    return posixpath.splitext(file.name)[0] + posixpath.splitext(candidate.path)[1].lower()
+
+
+def _helpers(found: Found, chosen: dict[str, Candidate], anchor: str, wanted: Wanted) -> dict[str, bytes]:
+    """Return the importable modules that stand beside the listed files, or below them."""
+    path = chosen[anchor].path
+    root = path.removesuffix(anchor) if chosen[anchor].match == Match.NAME else path[: path.rfind("/") + 1]
+    used = {candidate.path for candidate in chosen.values()}
+    taken = {fold(file.name) for file in wanted.files}
+    helpers: dict[str, bytes] = {}
+    room = HELPERS_MB * MB
+    # A helper under its own name goes before a copy of it, such as Canvas's "helper-1.py".
+    for other in sorted(found.others, key=lambda each: each.path != without_copy_suffix(each.path)):
+        name = without_copy_suffix(other.path).removeprefix(root)
+        importable = name.endswith(".py") and all(part.isidentifier() for part in name[:-3].split("/"))
+        if importable and other.path.startswith(root) and other.path not in used and fold(name) not in taken:
+            room -= len(other.data)
+            if len(helpers) == MOST_HELPERS or room < 0:
+                found.notes.append(
+                    f"Modules past the first {MOST_HELPERS}, or {HELPERS_MB} MB, were left out."
+                )
+                break
+            taken.add(fold(name))
+            helpers[name] = other.data
+    return helpers
+
+
+def _nothing_to_grade(listed: list[str], paths: list[Node]) -> str:
+    if not paths:
+        return f"No file was handed in. The assignment asks for {', '.join(listed)}."
+    shown = ", ".join(node.name for node in paths[:8]) + (", ..." if len(paths) > 8 else "")
+    return f"The assignment asks for {', '.join(listed)}, but what was handed in is: {shown}."

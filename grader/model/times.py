@@ -1,0 +1,46 @@
+"""Dates and times as LMSs and spreadsheets write them, where they can mean only one thing."""
+
+import re
+from datetime import datetime
+
+MONTHS = "january february march april may june july august september october november december"
+CLOCK = r"(?P<hour>\d{1,2}):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:\.\d+)?)?"
+TIME = re.compile(
+    rf"(?P<day>.*?)[ ,t]+(?:at )?{CLOCK} ?(?:(?P<half>[ap])\.?m\.?)? ?(?P<offset>z|utc|[-+][\d:]+)?"
+)
+
+
+def written_time(text: str) -> datetime | None:
+    """Read "2031-03-04 21:26", "Tuesday, 4 March 2031, 9:26 PM" and the like. "03/04/2031" is None."""
+    match = TIME.fullmatch(" ".join(text.lower().split())) if len(text) < 100 else None
+    if not match or not (day := _day(match["day"])):
+        return None
+    hour = int(match["hour"])
+    if match["half"]:
+        if hour > 12:
+            return None
+        hour = hour % 12 + 12 * (match["half"] == "p")
+    offset = "+00:00" if match["offset"] in ("z", "utc") else match["offset"] or ""
+    try:
+        return datetime.fromisoformat(f"{day}T{hour:02}:{match['minute']}:{match['second'] or '00'}{offset}")
+    except ValueError:
+        return None
+
+
+def _day(text: str) -> str:
+    numbers = re.findall(r"\d+", text)
+    words = re.findall(r"[^\W\d]{3,}", text)
+    months = {n for word in words for n, month in enumerate(MONTHS.split(), 1) if month.startswith(word)}
+    years = [number for number in numbers if len(number) == 4]
+    rest = [int(number) for number in numbers if len(number) <= 2]
+    if len(years) != 1 or len(rest) + len(months) != 2 or len(numbers) != len(rest) + 1 or not rest:
+        return ""
+    if months:
+        month, day = months.pop(), rest[0]
+    elif numbers[0] == years[0]:
+        month, day = rest
+    elif max(rest) > 12 or rest[0] == rest[1] or re.fullmatch(r"\d+\.\d+\.\d+", text):
+        day, month = rest if rest[1] <= 12 else rest[::-1]  # with dots, the day always comes first
+    else:
+        return ""
+    return f"{years[0]}-{month:02}-{day:02}"
