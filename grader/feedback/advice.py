@@ -2,22 +2,33 @@
 
 from msgspec.structs import replace
 
-from grader.feedback.diagnoses.generic import generic
+from grader.feedback.diagnoses.case import Case, Work
+from grader.feedback.diagnoses.code import Code
+from grader.feedback.diagnoses.rules import diagnose
 from grader.feedback.example import Listing
 from grader.feedback.focus import choose
 from grader.model.assignment import Definition
-from grader.model.result import Check, Result
+from grader.model.result import Result, StepResult
 
 
 def explain(result: Result, outline: tuple[Definition, ...]) -> Result:
     listing = Listing(result.sources)
-
-    def advised(check: Check) -> Check:
-        if check.state != "failed" or not check.failure:
-            return check
-        return replace(check, advice=generic(check.failure))
-
-    steps = tuple(replace(step, checks=tuple(map(advised, step.checks))) for step in result.steps)
-    result = replace(result, steps=steps)
+    work = Work(Code(listing, result.problems), outline, result.problems)
+    result = replace(result, steps=tuple(_advised(step, work) for step in result.steps))
     focus = choose(result, listing)
     return replace(result, next_action=focus.advice if focus else None)
+
+
+def _advised(step: StepResult, work: Work) -> StepResult:
+    has_passes = any(check.state == "passed" for check in step.checks)
+    cases = {
+        position: Case(check.failure, work, has_passes)
+        for position, check in enumerate(step.checks)
+        if check.state == "failed" and check.failure
+    }
+    peers = list(cases.values())
+    checks = list(step.checks)
+    for position, case in cases.items():
+        case.peers = peers
+        checks[position] = replace(checks[position], advice=diagnose(case))
+    return replace(step, checks=tuple(checks))

@@ -29,6 +29,7 @@ _EXPECTATIONS = {
     "truthy": "a true value",
     "falsy": "a false value",
     "raises": "{} to be raised",
+    "is a": "a value of the type {}",
 }
 
 

@@ -1,6 +1,5 @@
 """What is said when no rule knows the cause."""
 
-from grader.model.evidence import Failure
 from grader.model.result import Advice
 
 WRONG_RESULT = "Wrong result, cause unknown"
@@ -10,7 +9,3 @@ OTHER_FAILURE = "Another failure"
 
 def is_named(advice: Advice | None) -> bool:
     return advice is not None and advice.cause not in (WRONG_RESULT, OTHER_ERROR, OTHER_FAILURE)
-
-
-def generic(failure: Failure) -> Advice:
-    return Advice(OTHER_FAILURE, failure.message or "This check failed.")

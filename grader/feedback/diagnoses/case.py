@@ -1,0 +1,132 @@
+"""One failure, with all that a rule may consult."""
+
+import ast
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+from grader.feedback.diagnoses.code import Code, Function, Located, parse
+from grader.feedback.example import capitalised
+from grader.model.assignment import Definition
+from grader.model.evidence import Call, Failure, Place, Problem, Value
+from grader.model.result import Advice
+
+UNKNOWN = object()  # a value that its text does not give back
+
+
+class Work(NamedTuple):
+    """What is the same for every failure of one submission."""
+
+    code: Code
+    outline: tuple[Definition, ...]
+    problems: tuple[Problem, ...]
+
+
+class Case:
+    """Each answer is worked out when a rule first asks for it."""
+
+    def __init__(self, failure: Failure, work: Work, step_has_passes: bool = False) -> None:
+        self.failure = failure
+        self.code, self.outline, self.problems = work
+        self.step_has_passes = step_has_passes
+        self.peers: list[Case] = [self]  # the failures of the same step
+        self.call: Call | None = failure.calls[-1] if failure.calls else None
+        self.place: Place | None = failure.trace[-1] if failure.trace else None
+
+    def at(self, place: Place) -> str:
+        return self.code.listing.name(place)
+
+    def line_of(self, function: Function, node: Located) -> str:
+        return self.at(function.place(node))
+
+    @property
+    def subject(self) -> str:
+        """Who did it, to open a sentence."""
+        return capitalised(self.at(self.place)) if self.place else "The code"
+
+    def advise(self, cause: str, text: str) -> Advice:
+        return Advice(cause, text, self.place)
+
+    def required(self, name: str) -> Definition | None:
+        return next((definition for definition in self.outline if definition.name == name), None)
+
+    @cached_property
+    def running(self) -> Function | None:
+        """The function in which it stopped."""
+        return self.code.around(self.place) if self.place else None
+
+    @cached_property
+    def called(self) -> Function | None:
+        """The function that the check called last."""
+        return self.code.named(self.call.function) if self.call else None
+
+    @cached_property
+    def compared(self) -> tuple[Value, Value] | None:
+        """Actual and expected, where they should have been the same."""
+        failure = self.failure
+        if failure.actual and failure.expected and failure.operator in ("==", "is"):
+            return failure.actual, failure.expected
+        return None
+
+    @cached_property
+    def direct(self) -> bool:
+        """Whether the check judged the very value that the last call returned."""
+        return bool(self.call and self.call.returned and self.call.returned == self.failure.actual)
+
+    @cached_property
+    def actual(self) -> object:
+        return value_of(self.failure.actual)
+
+    @cached_property
+    def expected(self) -> object:
+        return value_of(self.failure.expected)
+
+    @cached_property
+    def arguments(self) -> dict[str, object]:
+        """The last call's arguments, under the student's own names for them."""
+        tree = parse(self.call.text) if self.call and self.called else None
+        call = getattr(tree.body[0], "value", None) if tree and tree.body else None
+        if not (self.called and isinstance(call, ast.Call)):
+            return {}
+        bound = self.called.owner is not None and "staticmethod" not in self.called.decorators
+        nodes = dict(zip(self.called.parameters[bound:], call.args, strict=False))
+        nodes.update({keyword.arg: keyword.value for keyword in call.keywords if keyword.arg})
+        return {name: _literal(node) for name, node in nodes.items()}
+
+    def variable(self, name: str) -> object:
+        return value_of(self.failure.variables.get(name))
+
+
+Rule = Callable[[Case], Advice | None]
+
+
+def value_of(value: Value | None) -> object:
+    tree = parse(value.text) if value else None
+    if not (value and tree and len(tree.body) == 1 and isinstance(tree.body[0], ast.Expr)):
+        return UNKNOWN
+    found = _literal(tree.body[0].value)
+    # An object of the student's own may write itself like a list or a number.
+    return found if type(found).__name__ == value.type else UNKNOWN
+
+
+def _literal(node: ast.expr) -> object:
+    try:
+        value = ast.literal_eval(node)
+        written = repr(value)
+    except (ValueError, TypeError, OverflowError):
+        return UNKNOWN
+    return UNKNOWN if "Ellipsis" in written or "..." in written else value
+
+
+def kind_of(type_name: str) -> str:
+    """Say a type as a beginner would."""
+    plain = {
+        "str": "text",
+        "int": "a whole number",
+        "float": "a decimal number",
+        "bool": "True or False",
+        "NoneType": "None",
+        "dict": "a dictionary",
+        "builtin_function_or_method": "a function",
+    }
+    return plain.get(type_name, f"{'an' if type_name[:1].lower() in 'aeiou' else 'a'} {type_name}")

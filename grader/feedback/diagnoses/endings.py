@@ -1,0 +1,146 @@
+"""Checks that never got an answer: the code ran on, stopped the program, or was not there."""
+
+import ast
+
+from grader.feedback.diagnoses.case import Case, Rule
+from grader.feedback.diagnoses.code import Function, inside, method_call, name_of
+from grader.feedback.diagnoses.flow import changes, jumps
+from grader.feedback.diagnoses.problems import diagnose_problem
+from grader.feedback.wording import listed
+from grader.model.result import Advice
+
+_ENDLESS = "Endless loop"
+_READ_ONLY = ("len", "abs", "min", "max", "sum", "range", "print", "str", "int")
+_PLAIN_WORDS = {
+    "input": (
+        "Asks for keyboard input",
+        "{subject} asks for keyboard input, and nobody is there to type. "
+        "Use the function's parameters instead.",
+    ),
+    "exit": (
+        "Stops the program",
+        "{subject} stops the whole program. To leave a function, use `return`; to report a fault, use "
+        "`raise`.",
+    ),
+    "skip": ("Check skipped", "The check was skipped, which earns nothing. It has to run to its end."),
+    "timeout": (
+        "Out of time",
+        "{subject} was still running when time ran out. Look for work that never ends.",
+    ),
+    "memory": (
+        "Out of memory",
+        "{subject} went over the memory limit. Look for a value that grows very large.",
+    ),
+    "limit": ("Over a limit", "{subject} went over a limit on processes or files."),
+    "crash": ("Python crashed", "Python itself crashed during this check."),
+    "not_run": ("Not run", "This check did not get to run. Fix the other failures first."),
+}
+
+
+def broken_rule(case: Case) -> Advice | None:
+    if case.failure.kind != "rule":
+        return None
+    return case.advise("Breaks a rule of the exercise", case.failure.message)
+
+
+def unwritten_step(case: Case) -> Advice | None:
+    if case.failure.kind != "stub":
+        return None
+    return case.advise(
+        "Placeholder left in",
+        f"{case.subject} still raises `NotImplementedError`. Replace that line with your own code.",
+    )
+
+
+def left_out_definition(case: Case) -> Advice | None:
+    if case.failure.kind != "unparsed":
+        return None
+    name = case.failure.name
+    own = [problem for problem in case.problems if problem.place.function == name]
+    wider = [problem for problem in case.problems if f"{name}.".startswith(f"{problem.place.function}.")]
+    if found := own or wider or (case.problems if len(case.problems) == 1 else ()):
+        return diagnose_problem(found[0], case.code.listing)
+    return Advice(
+        "Definition did not run", f"Python could not run the definition of `{name or 'your code'}`."
+    )
+
+
+def endless_loop(case: Case) -> Advice | None:
+    if case.failure.kind not in ("timeout", "memory"):
+        return None
+    loops = [
+        (function, loop)
+        for place in case.failure.trace
+        if (function := case.code.around(place))
+        for loop in function.loops_around(place.line)
+    ]
+    for function, loop in loops:
+        if reason := _why_endless(function, loop):
+            place = function.place(loop)
+            return Advice(_ENDLESS, f"The loop at {case.at(place)} never ends: {reason}", place)
+    whiles = list(dict.fromkeys(each.place(loop) for each, loop in loops if isinstance(loop, ast.While)))
+    if not whiles:
+        return None
+    ran_out = "time ran out" if case.failure.kind == "timeout" else "it reached the memory limit"
+    return Advice(
+        "Loop still running at the limit",
+        f"Your code was still in the `while` loop at {listed([case.at(place) for place in whiles])} when "
+        f"{ran_out}. "
+        "It may be endless, or very slow: make sure that every round brings the loop closer to its end.",
+        whiles[0],
+    )
+
+
+def plain_ending(case: Case) -> Advice | None:
+    if case.failure.kind not in _PLAIN_WORDS:
+        return None
+    cause, text = _PLAIN_WORDS[case.failure.kind]
+    return case.advise(cause, text.format(subject=case.subject))
+
+
+def _why_endless(function: Function, loop: ast.For | ast.While) -> str:
+    body = list(inside(*loop.body))
+    if jumps(loop, ast.Break) or any(isinstance(node, ast.Return | ast.Raise | ast.Yield) for node in body):
+        return ""
+    if isinstance(loop, ast.For):
+        grows = changes(loop, name_of(loop.iter), ("append", "insert", "extend"))
+        if grows and any(isinstance(line, ast.Expr) and line.value is grows for line in loop.body):
+            return f"{function.quote(grows)} makes the list longer on every round. Add to a new list instead."
+        return ""
+    if isinstance(loop.test, ast.Constant):
+        return "its condition is always true, and it has no `break` or `return`."
+    if _condition_is_fixed(function, loop):
+        return (
+            f"nothing inside it changes {function.quote(loop.test)}. "
+            "Check the indentation of the lines below it."
+        )
+    return ""
+
+
+def _condition_is_fixed(function: Function, loop: ast.While) -> bool:
+    test = list(inside(loop.test))
+    if any(isinstance(node, ast.Call) and name_of(node.func) != "len" for node in test):
+        return False
+    names = {name_of(node) for node in test} - {"", "len"}
+    for node in inside(loop):
+        stored = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
+        # A change through another name for the same object cannot be ruled out, so any such change counts.
+        if stored and (name_of(node) in names or isinstance(node, ast.Subscript | ast.Attribute)):
+            return False
+        if isinstance(node, ast.Call) and name_of(node.func) not in _READ_ONLY:
+            if not _is_fresh_list(function, method_call(node)[0], names):
+                return False
+        elif isinstance(node, ast.AugAssign) and not isinstance(node.value, ast.Constant):
+            return False
+    return True
+
+
+def _is_fresh_list(function: Function, name: str, watched: set[str]) -> bool:
+    """Say whether a name only ever stands for a list of its own, which none of `watched` shares."""
+    values = [assignment.value for assignment in function.assigned(name) if len(assignment.targets) == 1]
+    shared = any(name_of(assignment.value) == name for assignment in function.all(ast.Assign))
+    fresh = len(values) == len(function.stores(name)) and all(isinstance(value, ast.List) for value in values)
+    return bool(values) and fresh and not shared and name not in watched
+
+
+RULES: tuple[Rule, ...] = (broken_rule, unwritten_step, left_out_definition, endless_loop, plain_ending)

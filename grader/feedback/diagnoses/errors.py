@@ -1,0 +1,247 @@
+"""The common exceptions, in plain words."""
+
+import ast
+import builtins
+import re
+
+from grader.feedback.diagnoses.case import Case, Rule, kind_of
+from grader.feedback.diagnoses.code import holds, method_call, name_of
+from grader.feedback.diagnoses.returns import IN_PLACE
+from grader.model.result import Advice
+
+_WRONG_KINDS = "Values of kinds that do not go together"
+_NOT_A_COLLECTION = "Single value used as a collection"
+_FUNCTION = "(?:builtin_function_or_method|method|function)"
+
+# The exception with its message, the cause, and what the line does. A group that is a type is put plainly.
+_PLAIN_WORDS = (
+    (
+        rf"TypeError: '{_FUNCTION}' object is not subscriptable",
+        "Method not called",
+        "puts square brackets after a function. Call it, with round brackets.",
+    ),
+    (
+        rf"TypeError: .*'{_FUNCTION}'",
+        "Method not called",
+        "uses a function itself as a value. To get its result, call it, with `()` after its name.",
+    ),
+    (
+        r"TypeError: (?:type '\w+'|'type' object) is not subscriptable",
+        "Type used as a variable",
+        "puts square brackets after the name of a type. Did you mean one of your variables?",
+    ),
+    (
+        r"TypeError: .*NoneType|AttributeError: 'NoneType'",
+        "None used as a value",
+        "uses `None` as if it were a real value. Find where it came from, or test for `None` first.",
+    ),
+    (
+        r"TypeError: '(?P<a>int|float|bool)' object is not iterable",
+        _NOT_A_COLLECTION,
+        "tries to go through the items of {a}, which has none. To count up to a number, use `range(...)`.",
+    ),
+    (
+        r"TypeError: '(?P<a>\w+)' object is not subscriptable",
+        _NOT_A_COLLECTION,
+        "puts square brackets after {a}, which has no positions. Check what the variable holds there.",
+    ),
+    (
+        r"TypeError: (?:(?:object|argument) of type '|cannot unpack non-iterable )(?P<a>int|float|bool)\b",
+        _NOT_A_COLLECTION,
+        "treats {a} as if it held several items. Check what the variable holds there.",
+    ),
+    (
+        r"TypeError: '(?P<a>list|tuple|str|dict)' object is not callable",
+        "Calls something that is not a function",
+        "puts round brackets after {a}, as if it were a function. To get an item, use square brackets.",
+    ),
+    (
+        r"TypeError: '(?P<a>\w+)' object is not callable",
+        "Calls something that is not a function",
+        "puts round brackets after {a}, as if it were a function.",
+    ),
+    (
+        r"TypeError: .*(?:concatenate str \(not \"(?:int|float)\"|\+=?: '(?:int|float)' and 'str')",
+        "Text mixed with a number",
+        "adds text and a number. Convert one first, with `str(...)` or `int(...)`.",
+    ),
+    (
+        r"TypeError: can only concatenate (?P<a>\w+) \(not \"(?P<b>\w+)\"\)",
+        _WRONG_KINDS,
+        "adds {b} to {a}. `+` joins only two of the same kind.",
+    ),
+    (
+        r"TypeError: unsupported operand type\(s\) for (?P<sign>\S+): '(?P<a>\w+)' and '(?P<b>\w+)'",
+        _WRONG_KINDS,
+        "uses `{sign}` between {a} and {b}, which Python cannot do.",
+    ),
+    (
+        r"TypeError: '(?P<sign>[<>]=?)' not supported between instances of '(?P<a>\w+)' and '(?P<b>\w+)'",
+        _WRONG_KINDS,
+        "compares {a} with {b}, which have no order. Check what each side holds.",
+    ),
+    (
+        r"TypeError: '(?P<a>tuple|str)' object (?:does not|doesn't) support item",
+        "Changes a tuple or a string",
+        "tries to change an item of {a}, which cannot be changed. Build a new one, or use a list.",
+    ),
+    (
+        r"TypeError: \w+ indices must be integers(?: or slices)?, not '?(?P<a>\w+)",
+        "Index is not a whole number",
+        "uses {a} as a position. A position must be a whole number.",
+    ),
+    (
+        r"TypeError: '(?P<a>\w+)' object cannot be interpreted as an integer",
+        "Whole number needed",
+        "gives {a} where a whole number is needed.",
+    ),
+    (
+        r"TypeError: (?:sort\(\) takes no positional|sorted expected 1 argument, got [2-9])",
+        "Option given without its name",
+        "gives a sorting option without its name. Write `key=...` or `reverse=...`.",
+    ),
+    (
+        r"TypeError: (?:\w+\.)?(?P<name>\w+)(?:\(\) takes (?:exactly|no|at)| expected (?:at \w+ )?\d+ arg)",
+        "Wrong number of arguments",
+        "calls `{name}` with arguments that it does not take.",
+    ),
+    (
+        r"TypeError: .*unhashable type: '(?P<a>\w+)'",
+        "Changeable value as a key",
+        "uses {a} as a dictionary's key or in a set, which Python does not allow.",
+    ),
+    (
+        r"ValueError: (?P<name>min|max)\(\) (?:arg is an empty|iterable argument is empty)",
+        "Largest or smallest of nothing",
+        "asks for the `{name}` of something empty. Deal with the empty case before that point.",
+    ),
+    (
+        r"ValueError: (?:list\.remove\(x\))",
+        "Item is not in the list",
+        "removes an item that is not in the list. Compare what it removes with what the list holds.",
+    ),
+    (
+        r"ValueError: .*not in (?:list|tuple)$",
+        "Item is not in the list",
+        "asks for the position of an item that is not there. Test with `in` first.",
+    ),
+    (
+        r"ValueError: (?:invalid literal for int|could not convert string to float)",
+        "Text is not a number",
+        "turns text into a number, but this text does not spell one.",
+    ),
+    (
+        r"ValueError: (?:too many|not enough) values to unpack",
+        "Wrong number of values to unpack",
+        "splits a value into several variables, but the numbers of items and of variables differ.",
+    ),
+    (
+        r"IndexError: pop from (?:an )?empty",
+        "Index into an empty sequence",
+        "takes an item out of something empty. Deal with the empty case before that point.",
+    ),
+    (
+        r"KeyError: (?P<key>.{1,60})$",
+        "Key is not in the dictionary",
+        "looks up `{key}`, which is not there. Test with `in` first.",
+    ),
+    (r"ZeroDivisionError", "Division by zero", "divides by zero. Deal with that case before dividing."),
+    (
+        r"RuntimeError: \w+ changed size during iteration",
+        "List changed during a loop over it",
+        "goes through a dictionary or a set that the loop changes. Go through a copy.",
+    ),
+    (
+        r"ModuleNotFoundError: No module named '(?P<name>[\w.]+)'",
+        "Import failed",
+        "imports `{name}`, which is not there. Check its spelling, and whether this course allows it.",
+    ),
+    (
+        r"FileNotFoundError",
+        "File not found",
+        "opens a file that is not there. A path on your own computer means nothing on another.",
+    ),
+)
+
+
+def endless_recursion(case: Case) -> Advice | None:
+    if case.failure.exception != "RecursionError":
+        return None
+    # The last line reached is wherever the stack happened to fill, which need not be the call that repeats.
+    for place in reversed(case.failure.trace):
+        function = case.code.around(place)
+        if function and any(
+            holds(call, place.line) and function.is_own_call(call) for call in function.all(ast.Call)
+        ):
+            return Advice(
+                "Endless recursion",
+                f"`{function.node.name}` calls itself at {case.at(place)}, over and over, until Python "
+                "gives up. It needs a case that returns without that call, and each call must come closer "
+                "to that case.",
+                place,
+            )
+    where = f", at {case.at(case.place)}" if case.place else ""
+    return case.advise("Endless recursion", f"Calls go on inside calls until Python gives up{where}.")
+
+
+def raised_on_purpose(case: Case) -> Advice | None:
+    function, place = case.running, case.place
+    if not (function and place and case.code.listing.line(place).lstrip().startswith("raise ")):
+        return None
+    name = case.failure.exception
+    if not re.search(rf"raise\s+{re.escape(name)}\b", case.code.listing.line(place)):
+        return None
+    return case.advise(
+        "Raises an error that is not expected",
+        f"{case.subject} raises `{name}`, which the check does not expect for this input. "
+        "Look at the condition that leads there, and at which error the exercise asks for.",
+    )
+
+
+def result_of_in_place_method(case: Case) -> Advice | None:
+    function, place = case.running, case.place
+    if not (function and place and "NoneType" in case.failure.message):
+        return None
+    used = {node.id for node in function.all(ast.Name) if node.lineno == place.line}
+    for assignment in function.all(ast.Assign):
+        name, (_, method) = name_of(assignment.targets[0]), method_call(assignment.value)
+        if method in IN_PLACE and name in used and case.variable(name) is None:
+            return Advice(
+                "Uses the result of a method that returns None",
+                f"{function.quote(assignment)} at {case.line_of(function, assignment)} sets `{name}` to "
+                f"`None`: `{method}` changes the list itself and returns nothing. "
+                "Call it on a line of its own.",
+                function.place(assignment),
+            )
+    return None
+
+
+def hidden_builtin(case: Case) -> Advice | None:
+    function, place = case.running, case.place
+    found = re.fullmatch(r"'(\w+)' object is not callable", case.failure.message)
+    if not (function and place and found):
+        return None
+    for call in function.all(ast.Call):
+        name = name_of(call.func)
+        value = case.failure.variables.get(name)
+        if call.lineno == place.line and hasattr(builtins, name) and value and value.type == found[1]:
+            return case.advise(
+                "Variable hides a built-in function",
+                f"{case.subject} calls `{name}`, but your own variable `{name}` hides Python's function of "
+                "that name. Rename the variable.",
+            )
+    return None
+
+
+def plain_words(case: Case) -> Advice | None:
+    error = f"{case.failure.exception}: {case.failure.message}"
+    for pattern, cause, text in _PLAIN_WORDS:
+        if found := re.match(pattern, error):
+            words = {
+                key: kind_of(word) if key in ("a", "b") else word for key, word in found.groupdict().items()
+            }
+            return case.advise(cause, f"{case.subject} {text.format(**words)}")
+    return None
+
+
+RULES: tuple[Rule, ...] = (endless_recursion, result_of_in_place_method, hidden_builtin, plain_words)

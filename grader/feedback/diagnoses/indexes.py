@@ -1,0 +1,90 @@
+"""Positions that a sequence does not have."""
+
+import ast
+from collections.abc import Sequence
+
+from grader.feedback.diagnoses.case import UNKNOWN, Case, Rule
+from grader.feedback.diagnoses.code import Function, inside, name_of
+from grader.feedback.diagnoses.flow import changes
+from grader.feedback.wording import counted
+from grader.model.result import Advice
+
+_PAST_THE_END = "Index past the end"
+
+
+def bad_index(case: Case) -> Advice | None:
+    message = case.failure.message
+    if case.failure.exception != "IndexError" or "index out of range" not in message:
+        return None
+    function = case.running
+    if not (function and (found := _culprit(case, function))):
+        text = "uses a position that does not exist. Positions run from 0 to one less than the length."
+        return case.advise(_PAST_THE_END, f"{case.subject} {text}")
+    node, items, position = found
+    uses, sequence = f"{case.subject} uses {function.quote(node)}", function.quote(node.value)
+    for loop in function.loops_around(node.lineno):
+        counter = name_of(loop.target) if isinstance(loop, ast.For) else ""
+        shrinks = changes(loop, name_of(node.value), ("pop", "remove"))
+        if counter and counter in map(name_of, inside(node.slice)) and shrinks:
+            return case.advise(
+                "List changed during a loop over it",
+                f"{uses}, but {sequence} no longer has a position {position}: "
+                f"{function.quote(shrinks)} makes it "
+                f"shorter while the loop at {case.line_of(function, loop)} goes on counting.",
+            )
+    if not items:
+        return case.advise(
+            "Index into an empty sequence",
+            f"{uses}, but {sequence} is empty there, so it has no positions at all. "
+            "Deal with the empty case before that point.",
+        )
+    return case.advise(
+        _PAST_THE_END,
+        f"{uses}, which is position {position}. {sequence} has {counted(len(items), 'item')} there, "
+        f"so its last position is {len(items) - 1}.",
+    )
+
+
+def _culprit(case: Case, function: Function) -> tuple[ast.Subscript, Sequence[object], int] | None:
+    """Find the line's first subscript that is out of range, unless another sequence could be to blame."""
+    assert case.place
+    found = []
+    for node in function.all(ast.Subscript):
+        if node.lineno == case.place.line and not isinstance(node.slice, ast.Slice):
+            items, position = _evaluate(node.value, case), _evaluate(node.slice, case)
+            if not (isinstance(items, list | tuple | str) and isinstance(position, int)):
+                continue
+            if not -len(items) <= position < len(items):
+                found.append((node, items, position))
+    return found[0] if len({function.quote(node.value) for node, _, _ in found}) == 1 else None
+
+
+def _evaluate(node: ast.expr, case: Case) -> object:
+    """Work out a simple expression from the recorded variables."""
+    match node:
+        case ast.Constant(value=constant):
+            return constant
+        case ast.Name(id=name):
+            return case.variable(name)
+        case ast.UnaryOp(op=ast.USub(), operand=operand):
+            number = _evaluate(operand, case)
+            return -number if isinstance(number, int) else UNKNOWN
+        case ast.BinOp(op=ast.Add() | ast.Sub()):
+            left, right = _evaluate(node.left, case), _evaluate(node.right, case)
+            if isinstance(left, int) and isinstance(right, int):
+                return left + right if isinstance(node.op, ast.Add) else left - right
+        case ast.Call(func=ast.Name(id="len"), args=[argument]):
+            items = _evaluate(argument, case)
+            return len(items) if isinstance(items, list | tuple | str) else UNKNOWN
+        case ast.Subscript():
+            items, at = _evaluate(node.value, case), _evaluate(node.slice, case)
+            if (
+                isinstance(items, list | tuple | str)
+                and isinstance(at, int)
+                and -len(items) <= at < len(items)
+            ):
+                return items[at]
+    return UNKNOWN
+
+
+RULES: tuple[Rule, ...] = (bad_index,)

@@ -1,0 +1,168 @@
+"""Names that Python could not find."""
+
+import ast
+import builtins
+import re
+
+from grader.feedback.diagnoses.case import Case, Rule, kind_of
+from grader.feedback.diagnoses.code import Function, holds, inside, name_of
+from grader.feedback.diagnoses.problems import diagnose_problem
+from grader.model.result import Advice
+
+_MISSPELT = "Misspelt name"
+_NO_VALUE = "Variable has no value yet"
+_OTHER_LANGUAGES = {"true": "True", "false": "False", "none": "None", "null": "None"}
+_MODULES = {"math", "random", "sys", "os", "re", "itertools", "functools", "collections", "copy", "datetime"}
+_NO_ATTRIBUTE = re.compile(r"(?:type object )?'(\w+)'(?: object)? has no attribute '(\w+)'")
+
+
+def required_name(case: Case) -> Advice | None:
+    if case.failure.kind != "missing":
+        return None
+    name, similar = case.failure.name, case.failure.similar.rpartition(".")[2]
+    owner, _, short = name.rpartition(".")
+    if name.endswith(".py"):
+        return Advice("File missing", f"The checks need `{name}`, which is not among your files.")
+    required = {definition.name for definition in case.outline}
+    spare = [function for function in case.code.functions if function.name not in required]
+    if misplaced := next((function for function in spare if function.node.name == short), None):
+        belongs = f"directly inside the class `{owner}`" if owner else "at the left margin"
+        text = (
+            f"`{short}` is defined at {case.at(misplaced.place())}, but belongs {belongs}. "
+            "Check its indentation."
+        )
+        if "<locals>" in misplaced.name or bool(misplaced.owner) != bool(owner):
+            return Advice("Defined in the wrong place", text, misplaced.place())
+    # A name that the exercise asks for too is no misspelling of this one.
+    if similar and similar != short and f"{owner}.{similar}".lstrip(".") not in required:
+        function = next((function for function in spare if function.node.name == similar), None)
+        text = f"The checks need `{short}`, and your code has `{similar}`. Did you mean `{short}`?"
+        return Advice(_MISSPELT, text + _capitals(short, similar), function.place() if function else None)
+    return Advice("Required name missing", f"The checks need `{name}`, which your code does not define.")
+
+
+def undefined_name(case: Case) -> Advice | None:
+    found = re.match(r"name '(\w+)' is not defined", case.failure.message)
+    if case.failure.exception != "NameError" or not found:
+        return None
+    name, function, similar = found[1], case.running, case.failure.similar
+    uses = f"{case.subject} uses `{name}`"
+    for problem in case.problems:
+        line = case.code.listing.line(problem.place)
+        if problem.place != case.place and re.match(rf"{name}\s*=[^=]|(from|import) .*\b{name}\b", line):
+            return diagnose_problem(problem, case.code.listing)
+    if spelling := _OTHER_LANGUAGES.get(name.lower()):
+        return case.advise(_MISSPELT, f"{uses}. Python spells it `{spelling}`.")
+    if function and function.owner and (remedy := _needs_self(name, function)):
+        return case.advise("Missing self", f"{uses}, {remedy}")
+    if name in _MODULES and case.place and f"{name}." in case.code.listing.line(case.place):
+        return case.advise("Missing import", f"{uses} without importing it. Put `import {name}` at the top.")
+    if similar and (similar.lower() == name.lower() or (len(name) > 3 and similar in case.failure.variables)):
+        text = f"{uses}, which is not defined. Did you mean `{similar}`?"
+        return case.advise(_MISSPELT, text + _capitals(name, similar))
+    text = f"{uses}, which is not defined there. Check its spelling, or define it before it is used."
+    if similar and not hasattr(builtins, similar):
+        text += f" The nearest name is `{similar}`."
+    return case.advise("Undefined name", text)
+
+
+def unset_variable(case: Case) -> Advice | None:
+    found = re.search(r"variable '(\w+)'", case.failure.message)
+    if case.failure.exception != "UnboundLocalError" or not found:
+        return None
+    name, function, place = found[1], case.running, case.place
+    uses = f"{case.subject} uses `{name}` before it has a value"
+    if not (function and place):
+        return case.advise(_NO_VALUE, f"{uses}.")
+    earlier = [store for store in function.stores(name) if store.lineno < place.line]
+    for loop in function.all(ast.For):
+        own = name in map(name_of, inside(loop.target)) and all(
+            holds(loop, store.lineno) for store in earlier
+        )
+        if own and earlier and not holds(loop, place.line):
+            return case.advise(
+                "Loop variable used after a loop that never ran",
+                f"{uses}: only the loop at {case.line_of(function, loop)} sets it, and for this input that "
+                "loop does not run even once. Decide what should happen then.",
+            )
+    if earlier:
+        line = case.line_of(function, earlier[0])
+        return case.advise(
+            _NO_VALUE,
+            f"{uses}. It is set at {line}, but for this input that line has not run. "
+            "Give it a starting value, or handle this case on its own.",
+        )
+    outside = inside(*case.code.modules[function.file].body)
+    if any(name_of(node) == name and isinstance(getattr(node, "ctx", None), ast.Store) for node in outside):
+        return case.advise(
+            _NO_VALUE,
+            f"{uses}. Because `{function.node.name}` assigns to `{name}`, it is a new variable there, and "
+            "not the one outside. Give it a starting value inside the function.",
+        )
+    return case.advise(_NO_VALUE, f"{uses}. Give it a starting value first.")
+
+
+def missing_attribute(case: Case) -> Advice | None:
+    found = _NO_ATTRIBUTE.match(case.failure.message)
+    if case.failure.exception != "AttributeError" or not found or found[1] == "NoneType":
+        return None
+    (owner, name), similar = found.groups(), case.failure.similar
+    asks = f"{case.subject if case.place else 'The check'} asks {kind_of(owner)} for `{name}`"
+    setup = case.code.named(f"{owner}.__init__")
+    if setup and not any(node.attr == name for node in setup.all(ast.Attribute)):
+        local = next(iter(setup.stores(name)), None)
+        if local:
+            line = case.line_of(setup, local)
+            text = f"{asks}, but {line} sets only a local variable. Write `self.{name}` there."
+            return Advice("Missing self", text, setup.place(local))
+    for function in case.code.functions:
+        if not setup and re.fullmatch(rf"{owner}\._*(init|int|innit)_*", function.name, re.IGNORECASE):
+            text = f"`{function.node.name}` at {case.at(function.place())} never runs. Name it `__init__`."
+            return Advice(_MISSPELT, text, function.place())
+    if owner in ("function", "method", "builtin_function_or_method"):
+        return case.advise("Method not called", f"{asks}. To use its result, call it first, with `()`.")
+    if owner in ("tuple", "str") and hasattr(list, name):
+        return case.advise(
+            "List method on something that is not a list",
+            f"{asks}, which only a list has: {kind_of(owner)} cannot be changed. Use a list there.",
+        )
+    if not case.place:
+        return None
+    if similar and similar.strip("_").lower() == name.strip("_").lower():
+        return case.advise(_MISSPELT, f"{asks}. Did you mean `{similar}`?" + _capitals(name, similar))
+    nearest = f" The nearest name that it has is `{similar}`." if similar else ""
+    return case.advise("No such attribute", f"{asks}, which it does not have.{nearest}")
+
+
+def _needs_self(name: str, method: Function) -> str:
+    assert method.owner
+    static = "staticmethod" in method.decorators
+    if name == "self" and static:
+        return "but a static method has no `self`. Use its parameters, or the name of the class."
+    if name == "self":
+        return f"but `{method.node.name}` has no parameter of that name. Make `self` its first parameter."
+    if name == "this":
+        return "which Python calls `self`."
+    members = {getattr(node, "name", "") or _stored_name(node) for node in inside(*method.owner.body)}
+    fields = {
+        node.attr
+        for node in ast.walk(method.owner)
+        if isinstance(node, ast.Attribute)
+        and name_of(node.value) == "self"
+        and isinstance(node.ctx, ast.Store)
+    }
+    if name in members or (name in fields and not static):
+        holder = method.owner.name if static or not method.parameters else method.parameters[0]
+        return f"which belongs to the {'object' if name in fields else 'class'}. Write `{holder}.{name}`."
+    return ""
+
+
+def _stored_name(node: ast.AST) -> str:
+    return node.id if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) else ""
+
+
+def _capitals(one: str, other: str) -> str:
+    return " Capital letters matter." if one.lower() == other.lower() else ""
+
+
+RULES: tuple[Rule, ...] = (required_name, undefined_name, unset_variable, missing_attribute)

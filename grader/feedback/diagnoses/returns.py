@@ -1,0 +1,216 @@
+"""Why a function gave back None."""
+
+import ast
+
+from grader.feedback.diagnoses.case import Case, Rule
+from grader.feedback.diagnoses.code import Function, inside, method_call, name_of
+from grader.feedback.diagnoses.flow import can_finish, last_statements
+from grader.model.result import Advice
+
+IN_PLACE = ("sort", "reverse", "append", "extend", "insert", "remove")
+_NEVER_NONE = {
+    "len",
+    "int",
+    "str",
+    "float",
+    "bool",
+    "list",
+    "tuple",
+    "sum",
+    "abs",
+    "sorted",
+    "max",
+    "min",
+    "range",
+}
+_NEVER_NONE |= {"index", "count", "join", "copy", "upper", "lower", "strip", "format", "enumerate"}
+
+
+def printed_not_returned(case: Case) -> Advice | None:
+    if not (function := _gave_none(case)) or not case.call or not case.call.printed.strip():
+        return None
+    printed = case.call.printed.strip()
+    answers = {case.failure.expected.text, str(case.expected).strip()} if case.failure.expected else set()
+    prints = [node for node in function.all(ast.Call) if name_of(node.func) == "print"]
+    finals = [
+        node for node in prints if any(getattr(last, "value", None) is node for last in _ends(function))
+    ]
+    shows_a_value = any(not isinstance(argument, ast.Constant) for node in finals for argument in node.args)
+    if not (answers & {printed, printed.rpartition("\n")[2]} or (shows_a_value and not _results(function))):
+        return None
+    only = next((nodes[0] for nodes in (prints, finals) if len(nodes) == 1), None)
+    where = f" at {case.line_of(function, only)}" if only else ""
+    return Advice(
+        "Printed instead of returned",
+        f"`{function.node.name}` prints its answer{where}, so the caller gets `None`. "
+        "Use `return` instead of `print`.",
+        function.place(only),
+    )
+
+
+def empty_function(case: Case) -> Advice | None:
+    function = _gave_none(case)
+    if not function or any(_does_something(statement) for statement in function.node.body):
+        return None
+    text = (
+        f"`{function.node.name}` at {case.at(function.place())} does nothing yet, so it returns `None`. "
+        "Write it."
+    )
+    return Advice("Function not written yet", text, function.place())
+
+
+def returns_in_place_result(case: Case) -> Advice | None:
+    if not (function := _gave_none(case)) or can_finish(function.node.body):
+        return None
+    suspects = [node for node in function.all(ast.Return) if _may_be_none(node.value, function, case)]
+    if len(suspects) != 1:
+        return None
+    value = suspects[0].value
+    if len(function.stores(name_of(value))) == 1 and (assignments := function.assigned(name_of(value))):
+        value = assignments[0].value
+    method = method_call(value)[1]
+    if not value or method not in IN_PLACE or any(each.node.name == method for each in case.code.functions):
+        return None
+    return Advice(
+        "Uses the result of a method that returns None",
+        f"{function.quote(value)} at {case.line_of(function, value)} gives `None`: "
+        f"`{method}` changes the list "
+        "itself and returns nothing. Call it on a line of its own, and return the list.",
+        function.place(value),
+    )
+
+
+def recursive_result_dropped(case: Case) -> Advice | None:
+    if not (function := _gave_none(case)) or not _results(function):
+        return None
+    for last in _ends(function):
+        if isinstance(last, ast.Expr) and function.is_own_call(last.value):
+            text = f"At {case.line_of(function, last)}, the result of {function.quote(last)} is thrown away."
+            return Advice(
+                "Recursive result not returned", f"{text} Put `return` before it.", function.place(last)
+            )
+    return None
+
+
+def no_return(case: Case) -> Advice | None:
+    if not (function := _gave_none(case)) or _results(function):
+        return None
+    return Advice(
+        "No return",
+        f"`{function.node.name}` at {case.at(function.place())} never returns a value, so the caller gets "
+        "`None`. End it with `return` and the answer.",
+        function.place(),
+    )
+
+
+def path_without_return(case: Case) -> Advice | None:
+    if not (function := _gave_none(case)):
+        return None
+    suspects = [node for node in function.all(ast.Return) if _may_be_none(node.value, function, case)]
+    name = function.node.name
+    if not can_finish(function.node.body):
+        if len(suspects) == 1 and _is_none(suspects[0].value):
+            line = case.line_of(function, suspects[0])
+            text = f"For this input, `{name}` returns `None` at {line}, but the check expects an answer."
+            return Advice("Returns None instead of an answer", text, function.place(suspects[0]))
+        return None
+    if suspects:
+        return None
+    text = f"For this input, `{name}` reaches its end without meeting a `return`, so it gives `None`."
+    empty = [parameter for parameter, value in case.arguments.items() if value in ([], (), "")]
+    remedy = (
+        f"Here `{empty[0]}` is empty: decide what to return then." if empty else "Decide what to return then."
+    )
+    return Advice("A path with no return", f"{text} {remedy}", function.place())
+
+
+def _gave_none(case: Case) -> Function | None:
+    """Return the function whose `None` the check could not use."""
+    function, call, failure = case.called, case.call, case.failure
+    if not (function and call and call.returned and call.returned.type == "NoneType"):
+        return None
+    choked = failure.kind == "exception" and not failure.trace and "NoneType" in failure.message
+    if not (choked or (case.direct and failure.operator not in ("raises", "falsy"))):
+        return None
+    if set(function.decorators) - {"staticmethod", "classmethod", "property"}:
+        return None
+    # The None may be something that it stored, where its job is to change things and not to answer.
+    changer = function.owner and not _results(function) and _changes_self(function)
+    if changer or function.node.name == "__init__" or any("None" in after for _, after in call.changed):
+        return None
+    return function
+
+
+def _changes_self(method: Function) -> bool:
+    uses = [node.ctx for node in method.all(ast.Attribute)] + [node.ctx for node in method.all(ast.Subscript)]
+    calls = [method_call(statement.value)[1] for statement in method.all(ast.Expr)]
+    return any(isinstance(use, ast.Store) for use in uses) or any(name in IN_PLACE for name in calls)
+
+
+def _results(function: Function) -> list[ast.Return]:
+    return [node for node in function.all(ast.Return) if not _is_none(node.value)]
+
+
+def _ends(function: Function) -> list[ast.stmt]:
+    return list(last_statements(function.node.body))
+
+
+def _is_none(value: ast.expr | None) -> bool:
+    return value is None or (isinstance(value, ast.Constant) and value.value is None)
+
+
+def _does_something(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.Return):
+        return not _is_none(statement.value)
+    return not isinstance(statement, ast.Pass) and not (
+        isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+    )
+
+
+def _may_be_none(
+    value: ast.expr | None, function: Function, case: Case, seen: frozenset[str] = frozenset()
+) -> bool:
+    """Err towards yes: a `return` that is wrongly cleared would put the blame elsewhere."""
+    match value:
+        case ast.Name(id=name) if name in seen:
+            return False
+        case ast.Name(id=name):
+            sources = [node.value for node in function.assigned(name)]
+            sources += [
+                loop.iter for loop in function.all(ast.For) if name in map(name_of, inside(loop.target))
+            ]
+            counted_on = sum(name_of(node.target) == name for node in function.all(ast.AugAssign))
+            if len(sources) + counted_on < len(function.stores(name)):
+                return True
+            if name in function.parameters:
+                if (
+                    name not in case.arguments
+                    or "None" in (text := repr(case.arguments[name]))
+                    or "<" in text
+                ):
+                    return True
+            elif not sources:
+                return True
+            return any(_may_be_none(source, function, case, seen | {name}) for source in sources)
+        case ast.Call():
+            known = name_of(value.func) or method_call(value)[1]
+            return known not in _NEVER_NONE and not function.is_own_call(value)
+        case ast.Subscript(value=whole):
+            return _may_be_none(whole, function, case, seen)
+        case ast.IfExp(body=one, orelse=other):
+            return any(_may_be_none(each, function, case, seen) for each in (one, other))
+        case ast.BoolOp(values=parts) | ast.List(elts=parts) | ast.Tuple(elts=parts):
+            return any(_may_be_none(part, function, case, seen) for part in parts)
+        case ast.Constant(value=constant):
+            return constant is None
+    return not isinstance(value, ast.BinOp | ast.UnaryOp | ast.Compare | ast.JoinedStr | ast.ListComp)
+
+
+RULES: tuple[Rule, ...] = (
+    printed_not_returned,
+    empty_function,
+    returns_in_place_result,
+    recursive_result_dropped,
+    no_return,
+    path_without_return,
+)

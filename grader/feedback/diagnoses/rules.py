@@ -1,0 +1,67 @@
+"""All the rules, surest and most useful first."""
+
+from grader.feedback.diagnoses import (
+    edges,
+    endings,
+    errors,
+    indexes,
+    names,
+    returns,
+    signatures,
+    slips,
+    values,
+)
+from grader.feedback.diagnoses.case import Case, Rule
+from grader.feedback.diagnoses.generic import OTHER_ERROR, OTHER_FAILURE, WRONG_RESULT
+from grader.model.result import Advice
+
+_WRONG_ANSWER = (
+    edges.empty_of_the_other_kind,
+    *returns.RULES,
+    *values.RULES,
+    *slips.RULES,
+    *edges.RULES,
+    values.wrong_items,
+)
+_ERROR_IN_THEIR_CODE = (
+    errors.raised_on_purpose,
+    *names.RULES,
+    *signatures.RULES,
+    edges.empty_of_the_other_kind,
+    *indexes.RULES,
+    *errors.RULES,
+)
+# The check itself stumbled, over something that it was given.
+_ERROR_IN_THE_CHECK = (*signatures.RULES, names.missing_attribute, *returns.RULES)
+_NO_ANSWER = (names.required_name, *endings.RULES)
+
+
+def diagnose(case: Case) -> Advice:
+    try:
+        return next(filter(None, (rule(case) for rule in _rules(case))), None) or _unexplained(case)
+    except RecursionError:  # code nested more deeply than a rule can follow
+        return _unexplained(case)
+
+
+def _rules(case: Case) -> tuple[Rule, ...]:
+    if case.failure.kind == "assertion":
+        return _WRONG_ANSWER
+    if case.failure.kind != "exception":
+        return _NO_ANSWER
+    # A report from plain pytest has no sources, and does not say whose line raised.
+    return _ERROR_IN_THEIR_CODE if case.place or not case.code.listing.files else _ERROR_IN_THE_CHECK
+
+
+def _unexplained(case: Case) -> Advice:
+    failure = case.failure
+    if failure.kind == "exception":
+        who = case.subject if case.place else "The check"
+        return case.advise(OTHER_ERROR, f"{who} stopped with the error `{failure.exception}`.")
+    if case.call and failure.actual:
+        who = f"`{case.call.function}`" if case.direct else "Your code"
+        text = (
+            f"{who} gives a result that is not the expected one. "
+            "Run this example, and follow your code by hand."
+        )
+        return Advice(WRONG_RESULT, text)
+    return case.advise(OTHER_FAILURE, "Your code does not yet do what this check asks.")

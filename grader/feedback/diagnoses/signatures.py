@@ -1,0 +1,56 @@
+"""Calls whose arguments do not fit the function's parameters."""
+
+import re
+
+from grader.feedback.diagnoses.case import Case, Rule
+from grader.feedback.diagnoses.code import Function
+from grader.feedback.wording import counted
+from grader.model.result import Advice
+
+_MISMATCH = re.compile(
+    r"([\w.<>]+)\(\) (?:takes (?:from \d+ to )?(?P<takes>\d+) positional arguments? but (?P<given>\d+) "
+    r"|missing \d+ required positional arguments?: (?P<absent>.*))"
+)
+_PARAMETERS = "Wrong number of parameters"
+
+
+def wrong_arguments(case: Case) -> Advice | None:
+    found = _MISMATCH.match(case.failure.message)
+    if case.failure.exception != "TypeError" or not found:
+        return None
+    name, function = found[1], case.code.named(found[1])
+    if function and (advice := _wrong_definition(case, function, found)):
+        return advice
+    if case.failure.calls and not case.place:
+        return None
+    short = name.rpartition(".")[2]
+    if found["absent"]:
+        detail = f"too few arguments: there is nothing for {found['absent'].replace(chr(39), '`')}"
+    else:
+        detail = "more arguments than it has parameters"
+    return case.advise("Wrong number of arguments", f"{case.subject} calls `{short}` with {detail}.")
+
+
+def _wrong_definition(case: Case, function: Function, found: re.Match[str]) -> Advice | None:
+    name, own, place = function.node.name, function.parameters, function.place()
+    required = case.required(function.name)
+    wanted = list(required.parameters) if required else None
+    defined = f"`{name}` at {case.at(place)}"
+    one_more = found["given"] and int(found["given"]) == int(found["takes"]) + 1
+    if function.owner and not function.decorators and own[:1] != ["self"] and one_more:
+        if wanted is not None and wanted[:1] != ["self"]:
+            decorator = "classmethod" if wanted[:1] == ["cls"] else "staticmethod"
+            return Advice("Missing decorator", f"{defined} needs `@{decorator}` on the line above it.", place)
+        if wanted is None or len(wanted) == len(own) + 1:
+            heading = f"def {name}({', '.join(['self', *own])})"
+            return Advice(
+                "Missing self", f"{defined} needs `self` as its first parameter: `{heading}`.", place
+            )
+    if wanted is not None and len(wanted) != len(own):
+        heading = f"def {name}({', '.join(wanted)})"
+        text = f"{defined} has {counted(len(own), 'parameter')}, and should have {len(wanted)}: `{heading}`."
+        return Advice(_PARAMETERS, text, place)
+    return None
+
+
+RULES: tuple[Rule, ...] = (wrong_arguments,)

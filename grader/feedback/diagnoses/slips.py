@@ -1,0 +1,142 @@
+"""Code that cannot do what it was meant to, in a function that gave a wrong answer."""
+
+import ast
+
+from grader.feedback.diagnoses.case import UNKNOWN, Case, Rule
+from grader.feedback.diagnoses.code import Function, holds, method_call, name_of
+from grader.feedback.diagnoses.flow import can_finish, changes, jumps
+from grader.model.result import Advice
+
+_NEW_VALUE = ("upper", "lower", "strip", "replace", "sorted", "reversed")
+
+
+def returns_in_first_round(case: Case) -> Advice | None:
+    function = _suspect(case)
+    if not function or not any(map(_may_hold_several, case.arguments.values())):
+        return None
+    for loop in function.node.body:
+        if not isinstance(loop, ast.For) or can_finish(loop.body):
+            continue
+        sources = [node for node in function.all(ast.Return) if _could_give(node, case)]
+        from_loop = sources and all(holds(loop, node.lineno) for node in sources)
+        if from_loop and not (jumps(loop, ast.Continue) or jumps(loop, ast.Break)):
+            return Advice(
+                "Returns in the loop's first round",
+                f"The loop at {case.line_of(function, loop)} returns in its first round whatever happens, "
+                "so it never sees the other items. An answer that depends on them all belongs after the "
+                "loop.",
+                function.place(loop),
+            )
+    return None
+
+
+def removes_while_looping(case: Case) -> Advice | None:
+    if not (function := _suspect(case)):
+        return None
+    for loop in function.node.body:
+        if isinstance(loop, ast.For) and (call := changes(loop, name_of(loop.iter), ("remove", "pop"))):
+            return Advice(
+                "List changed during a loop over it",
+                f"{function.quote(call)} at {case.line_of(function, call)} shortens the list that the loop "
+                "is going through, so the loop skips items. Loop over a copy, or build a new list.",
+                function.place(call),
+            )
+    return None
+
+
+def or_without_comparison(case: Case) -> Advice | None:
+    if not (function := _suspect(case)):
+        return None
+    for node in function.all(ast.BoolOp):
+        match node:
+            case ast.BoolOp(
+                ast.Or(), [ast.Compare(ops=[ast.Eq()]), *_, ast.Constant(value=str() | int()) as last]
+            ):
+                if last.value and last.value is not True:
+                    return Advice(
+                        "or without a second comparison",
+                        f"{function.quote(node)} at {case.line_of(function, node)} always counts as true, "
+                        f"because {function.quote(last)} stands alone. Write a whole comparison on each "
+                        "side of `or`.",
+                        function.place(node),
+                    )
+    return None
+
+
+def condition_not_called(case: Case) -> Advice | None:
+    if not (function := _suspect(case)):
+        return None
+    tested = [node.test for node in function.all(ast.If)] + [node.test for node in function.all(ast.IfExp)]
+    tested += [node.operand for node in function.all(ast.UnaryOp)]
+    tested += [value for node in function.all(ast.BoolOp) for value in node.values]
+    tested += [side for node in function.all(ast.Compare) for side in (node.left, *node.comparators)]
+    tested += [node.value for node in function.all(ast.FormattedValue)]
+    defined = {each.name for each in case.code.functions if not each.decorators}
+    for node in tested:
+        if isinstance(node, ast.Name):
+            uncalled = (
+                node.id in defined and node.id not in function.parameters and not function.stores(node.id)
+            )
+        elif (
+            isinstance(node, ast.Attribute) and function.owner and name_of(node.value) in function.parameters
+        ):
+            uncalled = f"{function.owner.name}.{node.attr}" in defined and not _is_field(case, node.attr)
+        else:
+            continue
+        if uncalled:
+            return Advice(
+                "Method not called",
+                f"{function.quote(node)} at {case.line_of(function, node)} is the function itself, not its "
+                "result. Call it, with brackets after its name.",
+                function.place(node),
+            )
+    return None
+
+
+def result_thrown_away(case: Case) -> Advice | None:
+    if not (function := _suspect(case)) or function.all(ast.Try):
+        return None
+    own = {each.node.name for each in case.code.functions}
+    for statement in function.all(ast.Expr):
+        match value := statement.value:
+            case ast.Compare(ops=[ast.Eq()]):
+                remedy = "only compares. To assign, write one `=`."
+            case ast.BinOp():
+                remedy = "works out a value and throws it away. Assign it to a variable."
+            case ast.Call() if (name := name_of(value.func) or method_call(value)[1]) in _NEW_VALUE:
+                if name in own:
+                    continue
+                remedy = "makes a new value and throws it away. Assign it to a variable."
+            case _:
+                continue
+        text = f"{function.quote(value)} at {case.line_of(function, value)} {remedy}"
+        return Advice("Line has no effect", text, function.place(value))
+    return None
+
+
+def _suspect(case: Case) -> Function | None:
+    return case.called if case.direct and case.failure.kind == "assertion" else None
+
+
+def _may_hold_several(value: object) -> bool:
+    return value is UNKNOWN or (isinstance(value, list | tuple | str | dict | set) and len(value) > 1)
+
+
+def _could_give(node: ast.Return, case: Case) -> bool:
+    if isinstance(node.value, ast.List | ast.Tuple) and not node.value.elts:
+        return not case.actual
+    return node.value.value == case.actual if isinstance(node.value, ast.Constant) else True
+
+
+def _is_field(case: Case, name: str) -> bool:
+    nodes = (node for function in case.code.functions for node in function.all(ast.Attribute))
+    return any(node.attr == name and isinstance(node.ctx, ast.Store) for node in nodes)
+
+
+RULES: tuple[Rule, ...] = (
+    returns_in_first_round,
+    removes_while_looping,
+    or_without_comparison,
+    condition_not_called,
+    result_thrown_away,
+)

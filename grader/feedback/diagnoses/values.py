@@ -1,0 +1,133 @@
+"""What the wrong value itself gives away."""
+
+from collections import Counter
+
+from grader.feedback.characters import shortened, without_spacing
+from grader.feedback.diagnoses.case import Case, Rule, kind_of
+from grader.model.result import Advice
+
+_NUMBERS = ("int", "float")
+_BUILT_IN = ("str", "int", "float", "bool", "list", "tuple", "dict", "set")
+_LAZY = (
+    "generator",
+    "map",
+    "filter",
+    "zip",
+    "range",
+    "reversed",
+    "list_reverseiterator",
+    "dict_keys",
+    "dict_values",
+)
+
+
+def nothing_raised(case: Case) -> Advice | None:
+    failure = case.failure
+    if failure.operator != "raises" or not failure.expected or (case.call and case.call.raised):
+        return None
+    name = failure.expected.text
+    return _advise(
+        case, "Does not raise the error", f"should raise `{name}` here. Test for this case, and raise it."
+    )
+
+
+def changed_argument(case: Case) -> Advice | None:
+    if not case.compared:
+        return None
+    actual, expected = case.compared
+    for call in case.failure.calls:
+        if (expected.text, actual.text) in call.changed and not case.direct:
+            function = case.code.named(call.function)
+            return Advice(
+                "Changed its argument",
+                f"`{call.function}` changes the value that it is given, which the caller still needs. "
+                "Work on a copy. `b = a` is no copy: both names stand for one thing.",
+                function.place() if function else None,
+            )
+    return None
+
+
+def function_not_called(case: Case) -> Advice | None:
+    actual, expected = case.failure.actual, case.failure.expected
+    functions = ("method", "function", "builtin_function_or_method")
+    if not (case.direct and actual and actual.type in functions and expected and expected.type in _BUILT_IN):
+        return None
+    return _advise(case, "Method not called", "returns a function instead of its result. Call it, with `()`.")
+
+
+def wrong_kind(case: Case) -> Advice | None:
+    if not case.compared:
+        return None
+    actual, expected = case.compared
+    gives = f"gives {kind_of(actual.type)} where {kind_of(expected.type)} is expected."
+    if actual.type == "str" and expected.type in (*_NUMBERS, "bool") and case.actual == expected.text:
+        cause = "Text instead of True or False" if expected.type == "bool" else "Text instead of a number"
+        return _advise(
+            case, cause, f"gives the text `{actual.text}`, not `{expected.text}`. Quotes make it text."
+        )
+    if expected.type == "str" and actual.type in _NUMBERS and case.expected == actual.text:
+        return _advise(case, "Number instead of text", f"{gives} Convert it with `str(...)`.")
+    if {actual.type, expected.type} == {"list", "tuple"} or (
+        actual.type in _LAZY and expected.type == "list"
+    ):
+        cause = (
+            f"{'Lazy sequence' if actual.type in _LAZY else actual.type.capitalize()} instead of a "
+            f"{expected.type}"
+        )
+        return _advise(case, cause, f"{gives} They are never equal: convert it with `{expected.type}(...)`.")
+    numeric = {actual.type, expected.type} <= set(_NUMBERS)
+    if (
+        actual.type != expected.type
+        and actual.type in _BUILT_IN
+        and expected.type in _BUILT_IN
+        and not numeric
+    ):
+        return _advise(case, "Wrong kind of value", gives)
+    return None
+
+
+def nearly_the_same(case: Case) -> Advice | None:
+    if not case.compared or case.compared[0].type not in ("str", "float"):
+        return None
+    actual, expected = case.actual, case.expected
+    if isinstance(actual, str) and isinstance(expected, str) and actual != expected:
+        if actual.strip() and without_spacing(case.compared[0].text) == without_spacing(
+            case.compared[1].text
+        ):
+            return _advise(case, "Spacing differs", "gives the right text, but for spaces or line breaks.")
+        if actual.lower() == expected.lower():
+            return _advise(case, "Capitals differ", "gives the right text, but for capital letters.")
+    if isinstance(actual, float) and isinstance(expected, float) and 0 < abs(actual - expected) < 1e-9:
+        return _advise(case, "Rounding error", "is off by a tiny amount, because decimals are not exact.")
+    return None
+
+
+def wrong_items(case: Case) -> Advice | None:
+    if not (case.direct and case.compared and case.compared[0].type in ("list", "tuple")):
+        return None
+    actual, expected = case.actual, case.expected
+    if not (isinstance(actual, list | tuple) and isinstance(expected, list | tuple)) or actual == expected:
+        return None
+    have, want = Counter(map(repr, actual)), Counter(map(repr, expected))
+    if have == want and len(want) > 2 and actual == expected[::-1]:
+        return _advise(case, "Reverse order", "gives the right items, in exactly the reverse order.")
+    if have == want:
+        return _advise(case, "Right items, wrong order", "gives the right items, but in the wrong order.")
+    if actual and have < want:
+        return _advise(case, "Items missing", f"leaves out `{shortened(next(iter(want - have)), 40)}`.")
+    if expected and have > want:
+        return _advise(
+            case, "Too many items", f"gives one `{shortened(next(iter(have - want)), 40)}` too many."
+        )
+    return None
+
+
+def _advise(case: Case, cause: str, text: str) -> Advice:
+    """Name the function only where the value came straight from it."""
+    function = case.called if case.direct or case.failure.operator == "raises" else None
+    if not function:
+        return Advice(cause, f"Your code {text}")
+    return Advice(cause, f"`{function.name.removesuffix('.__init__')}` {text}", function.place())
+
+
+RULES: tuple[Rule, ...] = (nothing_raised, changed_argument, function_not_called, wrong_kind, nearly_the_same)
