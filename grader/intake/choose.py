@@ -63,7 +63,9 @@ def choose(nodes: list[Node], receipt: Receipt, wanted: Wanted, named_by_id: boo
         notes += best.notes
         if best.match != Match.NAME and not named_by_id and not _follows_naming_rule(best.path, wanted):
             notes.append(f"{best.path} was used as {file.name}.")
-        if len(candidates) > 1 and file.listed:
+        if not file.listed:
+            chosen = {_stored_name(file, each): each for each in reversed(candidates)} | chosen
+        elif len(candidates) > 1:
             rivals = ", ".join(candidate.path for candidate in candidates[:10])
             review.append(f"Several files that differ could be {file.name}: {rivals}. The first was graded.")
 
@@ -75,12 +77,14 @@ def choose(nodes: list[Node], receipt: Receipt, wanted: Wanted, named_by_id: boo
     if found.troubles and worked_on < len(listed):
         review += [f"Some of the work may be in a file that could not be read: {found.troubles[0]}"]
     files = _helpers(found, chosen, present[0], wanted) | {name: each.data for name, each in chosen.items()}
-    first = chosen.get(listed[0])
+    # Whoever hands in a rightly named copy beside the original has kept the naming rule.
+    names = [node.name for node in paths if _follows_naming_rule(node.name, wanted)]
+    names += [chosen[listed[0]].path] if listed[0] in chosen and not named_by_id else []
     receipt = structs.replace(
         receipt,
         notes=tuple(dict.fromkeys(notes + found.notes))[:30],
         review=tuple(review),
-        file_name=first.path.rpartition("/")[2] if first and not named_by_id else "",
+        file_name=names[0].rpartition("/")[2] if names else "",
     )
     return Submission(receipt, files)
 

@@ -154,6 +154,7 @@ def _told_apart(handins: list[HandIn]) -> list[HandIn]:
                 student = f"{shared} ({next(numbers)})"
             this = f' This one is "{handin.nodes[0].name}".' if handin.nodes else ""
             review = (*handin.receipt.review, f'Duplicate id: "{shared}" is the id of {names}.{this}')
-            receipt = structs.replace(handin.receipt, student=student, review=review)
+            aliases = (*handin.receipt.aliases, shared)
+            receipt = structs.replace(handin.receipt, student=student, review=review, aliases=aliases)
             result.append(structs.replace(handin, receipt=receipt))
     return result

@@ -1,0 +1,62 @@
+"""A staff page with one student's written answers beside their code."""
+
+import posixpath
+from urllib.parse import quote
+
+from grader.feedback import wording
+from grader.feedback.characters import source_lines
+from grader.feedback.templating import render
+from grader.model.assignment import Assignment
+from grader.model.result import Result
+
+TEXT_SUFFIXES = (".md", ".txt", ".py", ".rst", "")
+MOST_CHARACTERS = 200_000
+
+
+def answer_files(assignment: Assignment, files: dict[str, bytes]) -> dict[str, bytes]:
+    """Pick the written answers from a submission's files. They may have another suffix than was asked for."""
+    settings = assignment.settings
+    asked = {item.file for item in settings.rubric.values() if item.file}
+    stems = {posixpath.splitext(name)[0] for name in asked}
+    return {
+        name: data
+        for name, data in files.items()
+        if name in asked or (posixpath.splitext(name)[0] in stems and not name.endswith(".py"))
+    }
+
+
+def is_text(name: str) -> bool:
+    return posixpath.splitext(name)[1] in TEXT_SUFFIXES
+
+
+def answers_page(
+    result: Result, answers: dict[str, bytes], attached: dict[str, str], links: dict[str, str]
+) -> str:
+    """`attached` has the path of each answer that is not text, and `links` the paths of other pages."""
+    from charset_normalizer import from_bytes
+
+    encodings = ["utf_8", "utf_16", "cp1252", "latin_1"]
+    texts = {
+        name: str(from_bytes(data, cp_isolation=encodings, threshold=100).best() or "")
+        for name, data in answers.items()
+        if name not in attached
+    }
+    return render(
+        "answers",
+        result=result,
+        texts={
+            name: text[:MOST_CHARACTERS] + "..." * (len(text) > MOST_CHARACTERS)
+            for name, text in texts.items()
+        },
+        attached={name: quote(path) for name, path in attached.items()},
+        links={label: quote(path) for label, path in links.items()},
+        code={
+            name: source_lines(text.rstrip()) for name, text in result.sources.items() if name not in answers
+        },
+        wording=wording,
+    )
+
+
+def answers_index(title: str, rows: list[tuple[str, str, str, int]]) -> str:
+    """Each row is an id, a name, the path of the page, and how many items are not marked yet."""
+    return render("answers_index", title=title, rows=rows, quote=quote)

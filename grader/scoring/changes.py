@@ -1,0 +1,52 @@
+"""Why a student's score differs from the last run's."""
+
+from grader.model.result import Adjustment, Result, points_text
+
+MOST_NAMED = 3
+
+
+def what_moved(old: Result, new: Result) -> str:
+    """Return the reasons, or "" when the score and the status are as they were."""
+    if (old.score, old.max_score, old.status) == (new.score, new.max_score, new.status):
+        return ""
+    reasons = [f"the status went from {old.status} to {new.status}"] if old.status != new.status else []
+    if old.score is not None and new.score is not None:
+        reasons += ["the code handed in changed"] if old.sources != new.sources else []
+        reasons += [*_tests(old, new), *_lines(old, new)]
+    return "; ".join(reasons) or "the weights of the tests changed"
+
+
+def _tests(old: Result, new: Result) -> list[str]:
+    before, after = ({check.id: check.state == "passed" for check in each.checks} for each in (old, new))
+    groups = {
+        "now passes": [test for test, passed in after.items() if passed and before.get(test) is False],
+        "now fails": [test for test, passed in after.items() if not passed and before.get(test)],
+        "new, and passes": [test for test, passed in after.items() if passed and test not in before],
+        "new, and fails": [test for test, passed in after.items() if not passed and test not in before],
+        "no longer counts": [test for test in before if test not in after],
+    }
+    reasons = []
+    for what, tests in groups.items():
+        if tests:
+            more = f" and {len(tests) - MOST_NAMED} more" if len(tests) > MOST_NAMED else ""
+            reasons.append(f"{what}: {', '.join(tests[:MOST_NAMED])}{more}")
+    worth = {step.id: step.max_score for step in old.steps}
+    for step in new.steps:
+        if step.id and worth.get(step.id, step.max_score) != step.max_score:
+            was = points_text(worth[step.id])
+            reasons.append(f"step {step.id} is worth {points_text(step.max_score)} (was {was})")
+    return reasons
+
+
+def _lines(old: Result, new: Result) -> list[str]:
+    before, after = ({line.label: _points(line) for line in each.adjustments} for each in (old, new))
+    return [
+        f"{label}: {after.get(label, 'gone')}" + (f" (was {before[label]})" if label in before else "")
+        for label in before | after
+        if before.get(label, "0") != after.get(label, "0")
+    ]
+
+
+def _points(line: Adjustment) -> str:
+    points = "not marked yet" if line.points is None else points_text(line.points)
+    return points + (f" out of {points_text(line.max_points)}" if line.max_points else "")

@@ -1,0 +1,81 @@
+"""What lateness costs. Times come from the LMS or from a person, never from a file's date or the clock."""
+
+import math
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo, available_timezones
+
+from grader.model.errors import GraderError, did_you_mean
+from grader.model.marks import Marks
+from grader.model.result import Adjustment, points_text
+from grader.model.rules import Late, Rules
+from grader.model.submission import Receipt
+from grader.model.times import written_time
+
+UNITS = {"day": timedelta(days=1), "hour": timedelta(hours=1), "minute": timedelta(minutes=1)}
+
+
+def due_time(rules: Rules) -> datetime | None:
+    """Return the deadline in its named zone."""
+    if rules.due is None:
+        return None
+    due = written_time(str(rules.due))
+    if due is None:
+        problem = f'"{rules.due}" is not a date with a time of day that can be read in only one way.'
+        raise GraderError("the due date", problem, 'Write it like "2031-03-04 23:59".')
+    # An abbreviation such as EST is a fixed offset, which would be an hour out in summer.
+    if "/" in rules.zone or rules.zone == "UTC":
+        try:
+            return _in_zone(due, ZoneInfo(rules.zone))
+        except (LookupError, ValueError, OSError):
+            pass
+    problem = (
+        f'"{rules.zone}" is not the name of a time zone.' if rules.zone else "it needs a named time zone."
+    )
+    guess = rules.zone and did_you_mean(rules.zone, (name for name in available_timezones() if "/" in name))
+    remedy = 'Give one such as "America/Toronto" with --zone, or as `zone` under [rules].'
+    raise GraderError("the due date", problem, guess or remedy)
+
+
+def lateness(rule: Late, due: datetime, receipt: Receipt, marks: Marks, maximum: float) -> Adjustment:
+    assert isinstance(zone := due.tzinfo, ZoneInfo)
+    if isinstance(marks.extension, timedelta):
+        due += marks.extension  # by the wall clock: two more days end at the same time of day
+    elif marks.extension:
+        due = max(due, _in_zone(marks.extension, zone))
+    said = f"Due {_shown(due)} ({zone.key}){', with your extension' if marks.extension else ''}."
+    submitted = marks.submitted or receipt.submitted
+    if submitted is None:
+        if receipt.late:
+            return Adjustment("Late", None, comment=f"{said} The time of handing in has yet to be entered.")
+        return Adjustment("No late penalty", 0, comment=f"{said} The time of handing in is not known.")
+    submitted = _in_zone(submitted, zone)
+    said += f" Handed in {_shown(submitted)}."
+    # Within one zone Python subtracts wall-clock times. Seconds are dropped: 23:59 lasts until midnight.
+    delay = submitted.astimezone(UTC).replace(second=0, microsecond=0) - due.astimezone(UTC)
+    if delay <= timedelta(minutes=rule.grace_minutes):
+        return Adjustment("Within the grace period" if delay > timedelta() else "On time", 0, comment=said)
+    cost = (rule.points or rule.percent) * math.ceil(delay / UNITS[rule.per])
+    unit = "" if rule.points else "% of the maximum"
+    said += f" Each started {rule.per} costs {rule.points or rule.percent:g}{unit}"
+    if rule.cap is not None:
+        cost = min(cost, rule.cap)
+        said += f", up to {points_text(rule.cap)}{unit[:1]}"
+    points = cost if rule.points else cost * maximum / 100
+    return Adjustment(f"Late by {_duration(delay)}", 0 - points, comment=said + ".")
+
+
+def _in_zone(time: datetime, zone: ZoneInfo) -> datetime:
+    return time.astimezone(zone) if time.tzinfo else time.replace(tzinfo=zone)
+
+
+def _shown(time: datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M}"
+
+
+def _duration(delay: timedelta) -> str:
+    parts = []
+    for unit, length in UNITS.items():
+        number, delay = divmod(delay, length)
+        if number:
+            parts.append(f"{number} {unit}{'s' * (number != 1)}")
+    return " ".join(parts) or "under a minute"

@@ -1,0 +1,68 @@
+"""The lines of a student's marks that no test gives: the course's rules, and a person's marks."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from grader.model.assignment import Assignment
+from grader.model.marks import Marks
+from grader.model.result import Adjustment
+from grader.model.submission import Receipt
+from grader.scoring.lateness import lateness
+from grader.scoring.presentation import blank_labels, uneven_lines
+
+
+def adjustments(
+    assignment: Assignment,
+    receipt: Receipt,
+    sources: dict[str, str],
+    marks: Marks,
+    due: datetime | None,
+    maximum: float,
+) -> tuple[Adjustment, ...]:
+    """`maximum` is the whole assignment's, for a penalty in percent."""
+    lines = list(_rubric(assignment, marks))
+    if not receipt.unusable:
+        lines += filter(None, (rule(assignment, receipt, sources) for rule in DEDUCTIONS))
+        if due and (late := assignment.settings.rules.late):
+            lines.append(lateness(late, due, receipt, marks, maximum))
+    return tuple(lines)
+
+
+def _rubric(assignment: Assignment, marks: Marks) -> Iterator[Adjustment]:
+    for name, item in assignment.settings.rubric.items():
+        if item.points >= 0:
+            yield Adjustment(item.title, marks.items.get(name), item.points)
+        elif marks.items.get(name):
+            yield Adjustment(item.title, marks.items[name])
+
+
+def wrong_file_name(assignment: Assignment, receipt: Receipt, sources: dict[str, str]) -> Adjustment | None:
+    rule = assignment.settings.rules.file_name
+    if not rule or not receipt.file_name or rule.allows(receipt.file_name):
+        return None
+    comment = f"Your file is called {receipt.file_name}. It should be called {rule.pattern}."
+    return Adjustment("Wrong file name", 0 - rule.points, comment=comment)
+
+
+def incomplete_header(assignment: Assignment, receipt: Receipt, sources: dict[str, str]) -> Adjustment | None:
+    rule, file = assignment.settings.rules.header, assignment.settings.files[0]
+    if not rule or file not in sources:
+        return None
+    if blank := blank_labels(rule.labels, sources[file], assignment.starter.get(file, "")):
+        comment = "Fill in " + " and ".join(f'"# {label}:"' for label in blank) + " at the top of your file."
+        return Adjustment("No " + " or ".join(blank).lower(), 0 - rule.points, comment=comment)
+    return None
+
+
+def poor_indentation(assignment: Assignment, receipt: Receipt, sources: dict[str, str]) -> Adjustment | None:
+    if rule := assignment.settings.rules.indentation:
+        for file in assignment.settings.files:
+            source = sources.get(file, "") if file.endswith(".py") else ""
+            if lines := uneven_lines(source, assignment.starter.get(file, "")):
+                where = f"See lines {', '.join(map(str, lines[:8]))} of {file}."
+                comment = f"Indent every block by the same step, such as four spaces. {where}"
+                return Adjustment("Poor indentation", 0 - rule.points, comment=comment)
+    return None
+
+
+DEDUCTIONS = (wrong_file_name, incomplete_header, poor_indentation)

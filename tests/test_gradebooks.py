@@ -1,0 +1,191 @@
+"""A gradebook comes back as it came, but for the grades. All students are invented."""
+
+import csv
+import io
+from datetime import datetime, timedelta
+
+import pytest
+from handins import assignment
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from grader.export.gradebook import read_gradebook
+from grader.export.marks import prepared_sheet, read_marks
+from grader.export.roster import join
+from grader.model.errors import GraderError
+from grader.model.marks import Marks
+from grader.model.rules import Late, RubricItem, Rules
+from grader.model.submission import Receipt
+
+FORMS = st.tuples(
+    st.sampled_from(",;\t"),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    st.sampled_from(["\n", "\r\n"]),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+CELLS = st.text('aZé€ ,;"\n\t=', max_size=8)
+
+
+def saved(rows, separator=",", encoding="utf-8", ending="\n", quoting=csv.QUOTE_MINIMAL):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator=ending, quoting=quoting).writerows(rows)
+    return text.getvalue().encode(encoding)
+
+
+@pytest.fixture
+def book(tmp_path):
+    def read(text, **more):
+        (tmp_path / "grades.csv").write_bytes(text.encode())
+        return read_gradebook(tmp_path / "grades.csv", ("A lab", "lab"), **more)
+
+    return read
+
+
+@settings(derandomize=True, database=None, max_examples=150, deadline=None)
+@given(FORMS, st.lists(st.tuples(CELLS, CELLS, st.none() | st.integers(0, 4)), min_size=1, max_size=4))
+def test_only_the_graded_cells_change(tmp_path_factory, form, students):
+    def file(graded):
+        rows = [
+            ["Student", "ID", "Section", "Other (1)", "A lab (2)"],
+            ["  Points Possible", "", "", "5", "10"],
+        ]
+        for number, (name, other, score) in enumerate(students):
+            grade = (
+                f"{score * 2.5:g}".replace(".", "," if form[0] == ";" else ".") if score is not None else 7
+            )
+            rows.append([name, f"00{number}", "A", other, grade if graded else 7])
+        return saved(rows, *form)
+
+    path = tmp_path_factory.getbasetemp() / "round.csv"
+    path.write_bytes(file(graded=False))
+    gradebook = read_gradebook(path, ("A lab",))
+    for person, (_, _, score) in zip(gradebook.people, students, strict=True):
+        if score is not None:
+            gradebook.fill(person, score, 4)
+    # In a file with semicolons, a decimal comma needs no quotes.
+    assert gradebook.table.encoded() == file(graded=True)
+
+
+def test_an_unclear_column_is_asked_for(book):
+    text = "Student,ID,Section,Lab 1 (1),Lab 2 (2),Current Score\nVantori,1,A,,,\n"
+    with pytest.raises(GraderError, match=r'--column.*"Lab 1 \(1\)", "Lab 2 \(2\)"\.'):
+        book(text)
+    assert book(text, column="lab 2").heading == "Lab 2 (2)"
+    with pytest.raises(GraderError, match="no column of grades"):
+        book(text, column="ID")
+
+
+def test_a_roster_gets_a_new_column_but_no_other_is_taken_over(book):
+    assert book("id,name\n1,Mira\n").heading == "score"
+    with pytest.raises(GraderError, match="--column"):
+        book("id,name,Quiz\n1,Mira,4\n")
+    assert (
+        book("id,name,Quiz\n1,Mira,4\n", column="Week 3").table.encoded()
+        == b"id,name,Quiz,Week 3\n1,Mira,4,\n"
+    )
+
+
+def test_a_translated_moodle_worksheet_needs_only_its_column(book):
+    text = "ID,Vollständiger Name,Status,Bewertung,Bestwertung,Zuletzt geändert\n"
+    text += 'Teilnehmer/in7031,Mira V,,,"20,00",-\n'
+    gradebook = book(text, column="Bewertung", from_moodle=True)
+    gradebook.fill(join([Receipt("7031", "Mira V")], "Moodle", gradebook).rows["7031"][0], 1, 8)
+    assert gradebook.grade(gradebook.people[0]) == "2,5"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("PK\x03\x04", "workbook"),
+        ("", "header"),
+        ("id,grade\n", "no students"),
+        ('id,name,grade\n1,"Mira,\n2,Tam,\n', "row 2: a quotation mark"),
+        ("id,name,grade\n1,Vantori, Mira,\n2,Tam,\n", "row 2: it has more cells"),
+        ('Identifier,Grade,Scale\nParticipant 1,,"Fail\nPass"\n', "scale"),
+    ],
+)
+def test_a_gradebook_that_cannot_be_used_is_refused_with_the_cause(book, text, cause):
+    with pytest.raises(GraderError, match=cause):
+        book(text)
+
+
+def test_an_id_without_its_zeros_is_a_near_match_and_no_more(book):
+    roster = join([Receipt("0429"), Receipt("77")], "plain", book("id,grade\n429,\n5,\n"))
+    assert not roster.rows
+    assert "near match for row 2" in roster.doubts[0]
+    assert "not in the gradebook" in roster.doubts[1]
+    assert [person.ids for person in roster.absent] == [("5",)]
+
+
+def test_namesakes_are_never_matched_by_name(book):
+    text = "OrgDefinedId,Last Name,First Name,Lab Points Grade\n#1,Lee,Sam,\n#2,Lee,Sam,\n#3,Okoro,Tam,\n"
+    roster = join([Receipt("3", "Sam Lee"), Receipt("1", "Tam Okoro")], "Brightspace", book(text))
+    assert {student: rows[0].ids for student, rows in roster.rows.items()} == {"1": ("3",)}
+
+
+def test_a_moodle_teams_id_is_not_taken_for_a_participants(book):
+    rows = [
+        "Participant 58,Ada King,Team Fox",
+        "Participant 1,Mira V,Team Otter",
+        "Participant 2,Tam O,Team Otter",
+    ]
+    text = "Identifier,Full name,Group,Grade,Maximum Grade\n" + "".join(f"{row},,10\n" for row in rows)
+    roster = join([Receipt("58", "Team Otter")], "Moodle", book(text))
+    assert [person.name for person in roster.rows["58"]] == ["Mira V", "Tam O"]
+
+
+SETTINGS = assignment(
+    rubric={"design": RubricItem("Design", 3), "demo": RubricItem("No demo", -1)},
+    rules=Rules(late=Late("hour", 0.1)),
+).settings
+
+
+@pytest.fixture
+def sheet(tmp_path):
+    def read(text):
+        (tmp_path / "marks.csv").write_bytes(text.encode())
+        return read_marks(tmp_path / "marks.csv", SETTINGS, ["mira", "0429"])
+
+    return read
+
+
+def test_the_sheet_is_read_as_a_spreadsheet_saves_it(sheet):
+    header = "\ufeffWeek 3;;;;\r\n Student ;DESIGN (out of 3);demo;extension;submitted\r\n"
+    entered, notices = sheet(header + ";;;;\r\nMira;2,5;x;2 days;09.03.2031 21:26\r\n'0429;;;;\r\n")
+    marks = Marks({"design": 2.5, "demo": -1}, extension=timedelta(2), submitted=datetime(2031, 3, 9, 21, 26))
+    assert (entered, notices) == ({"mira": marks}, [])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("student,design\nmira,30\n", "row 2.*between 0 and 3"),
+        ("student,design\nmira,good\n", "not a number"),
+        ('student,override\nmira,"1,234"\n', "two ways"),
+        ("student,submitted\nmira,3/4/2031 21:26\n", "one way"),
+        ("student,design\n429,1\n", "near match"),
+        ("student,design\nmira,1\nmira,2\n", "earlier row"),
+    ],
+)
+def test_a_doubtful_entry_stops_the_run_and_names_its_cell(sheet, text, cause):
+    with pytest.raises(GraderError, match=cause):
+        sheet(text)
+
+
+def test_entries_that_go_unused_are_reported(sheet):
+    _, notices = sheet("student,desing,design,override\nmira,2,,\ntam,,,4\n")
+    assert 'Did you mean "design"' in notices[0]
+    assert "tam" in notices[1]
+
+
+@settings(derandomize=True, database=None, max_examples=100, deadline=None)
+@given(FORMS, CELLS, CELLS)
+def test_adding_to_the_sheet_loses_nothing_that_was_typed(tmp_path_factory, form, comment, aside):
+    path = tmp_path_factory.getbasetemp() / "marks.csv"
+    typed = [["comment", "student", "mine"], [comment, "mira", aside], ["kept", "left", "too"]]
+    path.write_bytes(saved(typed, *form))
+    receipts = [Receipt("mira"), Receipt("007", "=1+1")]
+    path.write_bytes(prepared_sheet(path, SETTINGS, receipts))
+    rows = list(csv.reader(io.StringIO(path.read_bytes().decode(form[1]), newline=""), delimiter=form[0]))
+    assert [row[:3] for row in rows] == [*typed, ["", "'007", ""]]
+    assert prepared_sheet(path, SETTINGS, receipts) is None
