@@ -1,7 +1,6 @@
 """The one error type for bad input from an author, an instructor or the command line."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 
 class GraderError(Exception):
@@ -14,8 +13,15 @@ class GraderError(Exception):
         return "{}: {} {}".format(*self.args).strip()
 
 
+def closest(word: str, choices: Iterable[str]) -> str:
+    """Return the choice that `word` is likely a misspelling of, or ""."""
+    from difflib import get_close_matches
+
+    by_folded = {choice.casefold(): choice for choice in choices}
+    close = get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.7)
+    return by_folded[close[0]] if close else ""
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
     """Return a sentence that offers the closest choice, or "" when none is close."""
-    by_folded = {choice.casefold(): choice for choice in choices}
-    close = get_close_matches(word.casefold(), by_folded, n=1)
-    return f'Did you mean "{by_folded[close[0]]}"?' if close else ""
+    return f'Did you mean "{close}"?' if (close := closest(word, choices)) else ""

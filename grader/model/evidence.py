@@ -56,8 +56,8 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     variables: dict[str, Value] = {}  # of the innermost function in `trace`
     calls: tuple[Call, ...] = ()  # oldest first; the last is the one that failed, with those that lead to it
     actual: Value | None = None
-    operator: str = ""  # ==, !=, is, is not, in, not in, contains, <, <=, >, >=, truthy, falsy, raises
-    expected: Value | None = None  # for "raises", the text is the exception's name
+    operator: str = ""  # ==, !=, is, is not, in, not in, contains, <, <=, >, >=, truthy, falsy, raises, is a
+    expected: Value | None = None  # for "raises" and "is a", the text is a class's name
     name: str = ""  # the step, the missing name, or the name in a NameError or AttributeError
     similar: str = ""  # an existing name that is close to `name`
     output: str = ""  # what the test printed, with both ends kept

@@ -1,13 +1,13 @@
 """What running produces: the plan from the solution, and a report for each submission."""
 
-from typing import Any, Literal
+from typing import Any, Final, Literal
 
 from msgspec import Struct
 
 from grader.model.evidence import Failure, Problem, Suspicion
 from grader.model.submission import Receipt
 
-REPORT_FORMAT = 1
+REPORT_FORMAT: Final = 1
 
 
 class PlannedTest(Struct, frozen=True, omit_defaults=True):
@@ -26,6 +26,7 @@ class Plan(Struct, frozen=True, omit_defaults=True):
     """The tests that count, learnt from a run on the solution."""
 
     tests: tuple[PlannedTest, ...]
+    suites: tuple[str, ...] = ()  # every file that pytest collects, even one whose tests are all skipped
     examples: dict[str, str] = {}  # like_solution's inputs and answers, by case; opaque outside a test
     preload: tuple[str, ...] = ()  # libraries that are worth importing once for the whole class
     strict_imports: bool = False  # the suite expects an import to raise, so no statement may be skipped

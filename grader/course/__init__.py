@@ -1,0 +1,1 @@
+"""Reads a course folder, and writes what students get."""

@@ -1,0 +1,163 @@
+"""Finds an assignment and reads it into memory."""
+
+import ast
+import os
+from collections.abc import Collection
+from importlib.util import decode_source
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from grader.course import fences
+from grader.course.proof import PROOF, edited_file, mistakes_path, read_mistakes
+from grader.course.settings import read_settings, read_text
+from grader.model.assignment import Assignment, Definition, Settings
+from grader.model.errors import GraderError, did_you_mean
+
+SETTINGS = "assignment.toml"
+HANDOUT = "README.md"
+LITTER = (
+    "__pycache__",
+    ".pytest_cache",
+    ".ipynb_checkpoints",
+    ".hypothesis",
+    ".git",
+    ".DS_Store",
+    ".report.json",
+)
+MAX_BYTES = 500_000_000
+MAX_FILES = 10_000
+
+
+def bundled_course() -> Path:
+    """The course that ships with the grader: inside an installed package, or around it in a checkout."""
+    package = Path(__file__).resolve().parent.parent
+    return package / "bundled" if (package / "bundled").is_dir() else package.parent
+
+
+def current_course() -> Path | None:
+    here = Path.cwd()
+    return next((folder for folder in (here, *here.parents) if _folders_in(folder)), None)
+
+
+def _folders_in(course: Path) -> dict[str, Path]:
+    return {path.parent.name: path.parent for path in sorted(course.glob(f"assignments/*/{SETTINGS}"))}
+
+
+def known_assignments() -> dict[str, Path]:
+    """The folders of the current course's assignments, then of the bundled ones that they do not shadow."""
+    known = _folders_in(current_course() or bundled_course())
+    return known | {name: path for name, path in _folders_in(bundled_course()).items() if name not in known}
+
+
+def find_assignment(name_or_path: str) -> Path:
+    path = Path(name_or_path)
+    if path.name == SETTINGS:
+        path = path.parent
+    if (path / SETTINGS).is_file():
+        return Path(os.path.abspath(path))
+    known = known_assignments()
+    if name_or_path in known:
+        return known[name_or_path]
+    if path.is_dir():
+        raise GraderError(path, f"this folder has no {SETTINGS}.", "Give an assignments/NAME folder.")
+    remedy = (
+        did_you_mean(path.name, known) or "Give an assignments/NAME folder, or a name from `grader list`."
+    )
+    raise GraderError(name_or_path, "there is no such assignment.", remedy)
+
+
+def course_folder(folder: Path, kind: str) -> Path:
+    """From `assignments/NAME`, the same assignment's folder under `solutions` or `starter`."""
+    return folder.parent.parent / kind / folder.name
+
+
+def read_tree(
+    folder: Path, leave_out: Collection[str] = (), hidden_folders: bool = False
+) -> dict[str, bytes]:
+    """Read every file under `folder`, less litter and the top-level names in `leave_out`."""
+    files: dict[str, bytes] = {}
+    size = 0
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        skipped = {*LITTER, *(leave_out if parent == str(folder) else ())}
+        folders[:] = sorted(
+            name
+            for name in folders
+            if name not in skipped
+            and (hidden_folders or name[0] != ".")
+            and not Path(parent, name, "pyvenv.cfg").exists()
+        )
+        for path in (Path(parent, name) for name in sorted(names) if name not in skipped):
+            if path.is_file() and not path.name.startswith("._"):
+                size += path.stat().st_size
+                if size > MAX_BYTES or len(files) == MAX_FILES:
+                    problem = f"this folder is over {MAX_BYTES // 10**6} MB or {MAX_FILES:,} files."
+                    raise GraderError(folder, problem, "Keep only tests, code and their data in it.")
+                files[path.relative_to(folder).as_posix()] = path.read_bytes()
+    return files
+
+
+def load_assignment(name_or_path: str) -> Assignment:
+    folder = find_assignment(name_or_path)
+    settings = read_settings(folder / SETTINGS)
+    solution_folder = course_folder(folder, "solutions")
+    provided = read_tree(solution_folder)
+    solution: dict[str, str] = {}
+    starter: dict[str, str] = {}
+    outline: list[Definition] = []
+    for name in settings.files:
+        path = solution_folder / name
+        if name not in provided:
+            remedy = did_you_mean(name, provided) or "Put the solution there, or take it out of files."
+            raise GraderError(path, f"{SETTINGS} lists this file, but it does not exist.", remedy)
+        content = provided.pop(name)
+        if not name.endswith(".py"):
+            solution[name] = read_text(path)
+            continue
+        source = solution[name] = _python_source(content, path)
+        if _checked_fences(source, path, settings):
+            starter[name] = fences.blank(source, str(path))
+        outline += fences.outline(name, source, str(path))
+    suite = read_tree(folder, leave_out=(SETTINGS, HANDOUT, PROOF))
+    # A suite that was written beside its solution may still have a copy of it, which must never be graded.
+    suite = {name: content for name, content in suite.items() if name not in solution}
+    for name in suite.keys() & provided.keys():
+        if suite[name] != provided[name]:
+            raise GraderError(folder / name, f"{solution_folder} has another file of this name.", "Keep one.")
+    planted = tuple(
+        replace(bug, file=edited_file(bug, solution, mistakes_path(folder)))
+        for bug in read_mistakes(folder).planted
+    )
+    handout = read_text(folder / HANDOUT) if (folder / HANDOUT).is_file() else ""
+    return Assignment(
+        folder.name,
+        settings,
+        suite,
+        provided,
+        solution,
+        starter,
+        tuple(outline),
+        planted,
+        handout,
+        str(folder),
+    )
+
+
+def _python_source(content: bytes, path: Path) -> str:
+    try:
+        source = decode_source(content)
+        ast.parse(source)
+    except (SyntaxError, ValueError) as error:
+        place = f"{path}:{getattr(error, 'lineno', None) or 1}"
+        problem = f"Python cannot read the solution: {getattr(error, 'msg', error)}."
+        raise GraderError(place, problem, "Correct it, and save it as UTF-8.") from None
+    return source
+
+
+def _checked_fences(source: str, path: Path, settings: Settings) -> list[fences.Fence]:
+    found = fences.find_fences(source, str(path))
+    for fence in found:
+        if settings.steps and fence.step not in settings.steps:
+            remedy = did_you_mean(fence.step, settings.steps) or f"Add [steps.{fence.step}] there."
+            raise GraderError(f"{path}:{fence.first}", f'step "{fence.step}" is not in {SETTINGS}.', remedy)
+    return found

@@ -1,0 +1,48 @@
+"""Reads `assignments/NAME/proof/`: the wrong and the right solutions that a suite is held to."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from grader.course.settings import read_toml
+from grader.model.assignment import Edit, PlantedBug, Table
+from grader.model.errors import GraderError
+
+PROOF = "proof"
+
+
+class Mistake(Edit, frozen=True, kw_only=True):
+    label: str
+    loses: tuple[str, ...] = ()  # exactly the steps that lose marks
+
+
+class Mistakes(Table, frozen=True):
+    """proof/mistakes.toml."""
+
+    mistakes: tuple[Mistake, ...] = ()
+    planted: tuple[PlantedBug, ...] = ()
+
+
+def mistakes_path(folder: Path) -> Path:
+    return folder / PROOF / "mistakes.toml"
+
+
+def read_mistakes(folder: Path) -> Mistakes:
+    path = mistakes_path(folder)
+    return read_toml(path, Mistakes) if path.is_file() else Mistakes()
+
+
+def edited_file(edit: Edit, solution: dict[str, str], place: object) -> str:
+    """Return the name of the one file in which `edit` applies."""
+    counts = {name: text.count(edit.old) for name, text in solution.items() if edit.file in ("", name)}
+    if (found := sum(counts.values())) != 1:
+        problem = f"{edit.old!r} stands {found} times in {edit.file or 'the solution'}."
+        raise GraderError(place, problem, "Make `old` a piece of the solution's text that stands once.")
+    return max(counts, key=counts.__getitem__)
+
+
+def apply_edits(edits: Iterable[Edit], solution: dict[str, str], place: object) -> dict[str, str]:
+    edited = dict(solution)
+    for edit in edits:
+        name = edited_file(edit, edited, place)
+        edited[name] = edited[name].replace(edit.old, edit.new)
+    return edited

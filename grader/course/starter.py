@@ -1,0 +1,91 @@
+"""Generates the student's folder."""
+
+import re
+from pathlib import Path, PurePosixPath
+
+import msgspec
+from msgspec.structs import replace
+
+from grader.course.fences import MARKER
+from grader.course.kit import KIT, Kit
+from grader.course.load import HANDOUT, course_folder
+from grader.model.assignment import Assignment, is_public
+from grader.model.errors import GraderError
+from grader.model.report import Plan
+
+PYTEST_SETTINGS = ("pytest.ini", "pytest.toml", "pyproject.toml", "tox.ini", "setup.cfg")
+PYTEST_INI = """\
+[pytest]
+pythonpath = .
+markers =
+    step(id, weight=1): the step of the assignment that a test checks
+    transcript: what the test prints is shown on the feedback page
+"""
+
+
+def starter_files(assignment: Assignment, plan: Plan) -> dict[str, bytes]:
+    _refuse_to_leak(assignment)
+    kit = public_kit(assignment, plan)
+    files = kit.assignment.suite | assignment.provided
+    files |= {name: text.encode() for name, text in assignment.starter.items()}
+    if assignment.handout:
+        files[HANDOUT] = assignment.handout.encode()
+    if files.keys().isdisjoint(PYTEST_SETTINGS):
+        files["pytest.ini"] = PYTEST_INI.encode()
+    files[KIT] = msgspec.json.format(msgspec.json.encode(kit), indent=1) + b"\n"
+    return dict(sorted(files.items()))
+
+
+def _refuse_to_leak(assignment: Assignment) -> None:
+    folder = course_folder(Path(assignment.folder), "solutions")
+    for name in assignment.settings.files:
+        if name not in assignment.starter:
+            remedy = "Put # BEGIN SOLUTION <step> and # END SOLUTION around what students write."
+            raise GraderError(
+                folder / name, "this file has no fence, so it would hand out the answer.", remedy
+            )
+    for name, content in assignment.provided.items():
+        if MARKER.search(content.decode("latin-1")):
+            problem = "this file has a fence but is not in files, so students would get it whole."
+            raise GraderError(folder / name, problem, "List it in files, or remove it.")
+
+
+def public_kit(assignment: Assignment, plan: Plan) -> Kit:
+    suite = _public_suite(assignment, plan)
+    texts = [assignment.handout, *assignment.starter.values()]
+    texts += [content.decode("latin-1") for content in (suite | assignment.provided).values()]
+    words = {"", *re.findall(r"\w+", "\n".join(texts))}
+    # The names of the solution's own helpers are part of the answer.
+    outline = tuple(item for item in assignment.outline if item.name.rpartition(".")[2] in words)
+    public = replace(assignment, suite=suite, solution={}, outline=outline, planted=(), handout="", folder="")
+    tests = tuple(test for test in plan.tests if not test.hidden)
+    return Kit(1, public, Plan(tests, strict_imports=plan.strict_imports))
+
+
+def _public_suite(assignment: Assignment, plan: Plan) -> dict[str, bytes]:
+    """The public tests, pytest's own files, and each helper or data file that one of those names."""
+    hidden = {file for file in plan.suites if not is_public(file)}
+    rest = {name: content for name, content in assignment.suite.items() if name not in hidden}
+    tests = [name for name in rest if is_public(name)]
+    folders = {PurePosixPath("."), *(folder for name in tests for folder in PurePosixPath(name).parents)}
+    own = [
+        str(folder / name) for folder in folders for name in ("conftest.py", "__init__.py", *PYTEST_SETTINGS)
+    ]
+    public: dict[str, bytes] = {}
+    wanted = [*tests, *(name for name in own if name in rest)]
+    while wanted:
+        name = wanted.pop()
+        if name in rest:
+            public[name] = rest.pop(name)
+            if name.endswith(".py"):
+                wanted += [other for other in rest if _names(public[name].decode(errors="replace"), other)]
+    return dict(sorted(public.items()))
+
+
+def _names(source: str, file: str) -> bool:
+    """Say whether `source` imports `file`, or has its name in a string."""
+    path = PurePosixPath(file)
+    if path.suffix != ".py":
+        return bool(re.search(rf"""["'/]{re.escape(path.name)}["']""", source))
+    module = path.parent.name if path.stem == "__init__" else path.stem
+    return bool(re.search(rf"^\s*(from|import)\s[^#\n]*\b{re.escape(module)}\b", source, re.MULTILINE))
