@@ -1,0 +1,157 @@
+"""The way in to this stage: a plan from the solution, then a report for each submission."""
+
+import os
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from importlib.util import decode_source
+from pathlib import Path
+from typing import Self
+
+from pytest_jsonreport.serialize import make_summary
+
+from grader.model.assignment import Assignment
+from grader.model.errors import GraderError
+from grader.model.report import REPORT_FORMAT, Plan, Report, Run, TestEntry
+from grader.model.submission import Submission
+from grader.running import own_tests
+from grader.running.admit import admit
+from grader.running.follow_through import follow_through
+from grader.running.launch import WorkerLost
+from grader.running.messages import Job
+from grader.running.plan import make_plan, solution_fails
+from grader.running.supervise import Supervisor
+from grader.running.tally import failure_in
+
+KERNEL_GUARDS = {
+    "files": "read and write your files",
+    "network": "use the network",
+    "processes": "signal your other programs",
+}
+
+
+def unguarded(guards: Iterable[str]) -> str:
+    """Say in plain words what student code can still do, or return "" when it is fully confined."""
+    gaps = [words for guard, words in KERNEL_GUARDS.items() if guard not in guards]
+    return f"student code can {' and '.join(gaps)}" if gaps else ""
+
+
+class Runner:
+    """One worker, for one thread at a time. Close it, or use it in a `with`."""
+
+    def __init__(
+        self, assignment: Assignment, private: Iterable[Path] = (), confine: bool = True, many: bool = False
+    ) -> None:
+        """`private` are folders that student code must not read. With `many`, start slower to run faster."""
+        self.assignment = assignment
+        course = [Path(assignment.folder).parent.parent] if assignment.solution else []
+        folders = tuple(os.path.realpath(str(path)) for path in (*private, *course, os.path.expanduser("~")))
+        self._supervisor = Supervisor(assignment, folders, confine, warm_up=many)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._supervisor.close()
+
+    def cancel(self) -> None:
+        """From another thread: make the present run raise `Cancelled`."""
+        self._supervisor.cancelled.set()
+
+    def guards(self) -> tuple[str, ...]:
+        return self._supervisor.guards()
+
+    def plan(self) -> Plan:
+        """Run the solution. Raise GraderError unless it passes a well-formed suite."""
+        assignment = self.assignment
+        files = python_bytes(assignment.solution)
+        tally = self._supervisor.run(Job(files, reference=True, strict_imports=True))
+        if tally.review:
+            remedy = "Raise `submission_seconds` under [limits] in assignment.toml."
+            raise GraderError(assignment.folder, f"the solution did not finish. {tally.review[0]}", remedy)
+        plan = make_plan(assignment, tally)
+        for entry in own_tests.mark(assignment, files, self._supervisor.run, tally):
+            if failure := failure_in(entry):
+                label = next(test.label for test in plan.tests if test.id == entry.nodeid)
+                raise solution_fails(assignment.folder, f'has tests that fail "{label}"', failure)
+        return plan
+
+    def run(self, submission: Submission, plan: Plan, key: str = "", stop_at_failure: bool = False) -> Report:
+        """Run the tests of `plan`. With `stop_at_failure`, only find out whether any of them fails."""
+        started = time.time()
+        entries: dict[str, TestEntry] = {}
+        run = Run(REPORT_FORMAT, key, submission.receipt)
+        if not submission.receipt.unusable:
+            try:
+                entries, run = self._run(submission, plan, key, stop_at_failure)
+            except WorkerLost as error:
+                run = Run(REPORT_FORMAT, "", submission.receipt, error=f"The grader failed: {error}")
+        return Report(
+            tests=list(entries.values()),
+            created=started,
+            duration=time.time() - started,
+            exitcode=int(any(map(failure_in, entries.values()))),
+            summary=dict(make_summary({id: {"outcome": entry.outcome} for id, entry in entries.items()})),
+            grader=run,
+        )
+
+    def _run(
+        self, submission: Submission, plan: Plan, key: str, stop_at_failure: bool
+    ) -> tuple[dict[str, TestEntry], Run]:
+        assignment, supervisor = self.assignment, self._supervisor
+        supervisor.preload = plan.preload
+        files, review = admit(assignment, submission.files)
+        planned = [case for test in plan.tests for case in test.cases]
+        cases = tuple(case for case in planned if not case.startswith(own_tests.PREFIX))
+        job = Job(
+            files,
+            suites=tuple(dict.fromkeys(case.partition("::")[0] for case in cases)),
+            cases=cases,
+            strict_imports=plan.strict_imports,
+            examples=plan.examples,
+            stop_at_failure=stop_at_failure,
+        )
+        tally = supervisor.run(job)
+        entries = {case: tally.entry(case) for case in cases}
+        if (
+            assignment.settings.follow_through
+            and assignment.solution
+            and not (stop_at_failure or tally.review)
+        ):
+            entries |= follow_through(assignment, plan, job, tally, supervisor.run)
+        if len(cases) < len(planned):
+            entries |= {
+                entry.nodeid: entry for entry in own_tests.mark(assignment, files, supervisor.run, tally)
+            }
+        run = Run(
+            REPORT_FORMAT,
+            key,
+            submission.receipt,
+            sources={name: _text(name, content) for name, content in files.items()},
+            problems=tuple(tally.problems.values()),
+            suspicions=tuple(tally.suspicions),
+            untouched=tally.untouched,
+            guards=self.guards(),
+            review=tuple(dict.fromkeys(review + tally.review)),
+        )
+        return entries, run
+
+
+def python_bytes(sources: dict[str, str]) -> dict[str, bytes]:
+    """Encode source texts as files, each in the encoding that its coding line names."""
+    from tokenize import detect_encoding
+
+    def encoded(text: str) -> bytes:
+        return text.encode(detect_encoding(iter(text.encode().splitlines(keepends=True)).__next__)[0])
+
+    return {name: encoded(text) if name.endswith(".py") else text.encode() for name, text in sources.items()}
+
+
+def _text(name: str, content: bytes) -> str:
+    if name.endswith(".py"):
+        with suppress(SyntaxError, ValueError):
+            return decode_source(content)
+    return content.decode("utf-8-sig", "replace")

@@ -1,0 +1,1 @@
+"""The process that holds student code. The supervisor never imports this package."""

@@ -1,0 +1,175 @@
+"""Cuts out of a file just the functions and statements that do not parse. Nothing is guessed or repaired.
+
+Python's own compiler judges each block. Lines keep their numbers.
+"""
+
+import re
+import warnings
+from collections import Counter
+from dataclasses import dataclass
+
+MAX_BROKEN = 100
+UNPARSED = "__does_not_parse__"  # what a broken function's stand-in calls
+
+HEADER = re.compile(r"[ \t]*(?:async[ \t]+)?(def|class)[ \t]+(\w+)", re.IGNORECASE)
+CONTINUES = re.compile(r"[ \t]*(else|elif|except|finally)\b")
+TOKEN = re.compile(
+    r"""#[^\n]*|'''(?:\\.|[^\\])*?'''|\"\"\"(?:\\.|[^\\])*?\"\"\"|'(?:\\.|[^\\'\n])*'|"(?:\\.|[^\\"\n])*"|\\\n|[][(){}\n]""",
+    re.DOTALL,
+)
+
+
+@dataclass(frozen=True)
+class Broken:
+    name: str  # the qualified name of the function or class that was lost, or ""
+    line: int
+    column: int
+    exception: str
+    message: str
+
+
+def broken_by(error: Exception, name: str = "", shift: int = 0) -> Broken:
+    if not isinstance(error, SyntaxError):
+        return Broken(name, 1, 0, "SyntaxError", str(error) or "the code is nested too deeply")
+    message = re.sub(r"(?<=line )\d+", lambda number: str(int(number[0]) + shift), error.msg)
+    return Broken(name, (error.lineno or 1) + shift, error.offset or 0, type(error).__name__, message)
+
+
+def salvage(source: str) -> tuple[str, list[Broken]]:
+    """Return the source with stand-ins for what is broken. A hopeless file is returned as it is."""
+    file = _File(source)
+    with warnings.catch_warnings(action="ignore"):
+        file.mend(0, len(file.lines), "", "")
+    return ("\n".join(file.kept), file.broken) if len(file.broken) <= MAX_BROKEN else (source, [])
+
+
+def _indent(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+def _width(line: str) -> int:
+    return len(_indent(line).expandtabs())
+
+
+def _is_code(line: str) -> bool:
+    return line.strip()[:1] not in ("", "#")
+
+
+def _opens(line: str) -> bool:
+    return bool(HEADER.match(line)) or line.lstrip().startswith("@")
+
+
+class _File:
+    def __init__(self, source: str) -> None:
+        self.source, self.lines = source, source.split("\n")
+        self.kept = list(self.lines)
+        self.broken: list[Broken] = []
+        self.offsets = [0]
+        for line in self.lines:
+            self.offsets.append(self.offsets[-1] + len(line) + 1)
+
+    def mend(self, start: int, end: int, level: str, prefix: str) -> None:
+        """Go through the blocks of the module, or of a class whose members are indented by `level`."""
+        while start < end and len(self.broken) <= MAX_BROKEN:
+            if not _is_code(self.lines[start]):
+                start += 1
+                continue
+            head = start
+            while self.lines[head].lstrip().startswith("@") and self._next_statement(head) < end:
+                head = self._next_statement(head)
+            header = HEADER.match(self.lines[head])
+            stop = self._block_end(head, end, level)
+            is_class = bool(header and header[1] == "class")
+            if is_class:
+                stop = self._past_strays(stop, end, level)
+            if self._error(start, stop, level):
+                # An unclosed string or bracket can swallow what follows, so trust the next header's text.
+                siblings = (at for at in range(head + 1, stop) if self._opens_at(at, level))
+                stop = next(siblings, stop)
+                if not (
+                    header and is_class and self._mend_class(start, head, stop, level, prefix + header[2])
+                ):
+                    self._cut(start, head, stop, level, prefix)
+            start = stop
+
+    def _opens_at(self, index: int, level: str) -> bool:
+        return _opens(self.lines[index]) and _width(self.lines[index]) <= _width(level)
+
+    def _next_statement(self, index: int) -> int:
+        """The line after the logical line that begins at `index`, blank lines and comments skipped."""
+        depth = 0
+        for token in TOKEN.finditer(self.source, self.offsets[index]):
+            text = token[0]
+            index += text.count("\n")
+            depth += (text in "([{") - (text in ")]}")
+            if (
+                text == "\n"
+                and (depth <= 0 or HEADER.match(self.lines[index]))
+                and _is_code(self.lines[index])
+            ):
+                return index
+        return len(self.lines)
+
+    def _block_end(self, head: int, end: int, level: str) -> int:
+        body = None
+        index = head
+        while (index := self._next_statement(index)) < end:
+            line = self.lines[index]
+            if _width(line) <= _width(level) and not CONTINUES.match(line):
+                return index
+            # A header that is out of line begins a block of its own, and breaks only that.
+            in_line = line.startswith(body) if body else self.lines[head].rstrip().endswith(":")
+            if _opens(line) and not in_line and not self.lines[head].lstrip().startswith("class"):
+                return index
+            body = body or _indent(line)
+        return end
+
+    def _past_strays(self, stop: int, end: int, level: str) -> int:
+        """A line that has lost its indentation does not end a class, if members of the class follow it."""
+        index = stop
+        while index < end and not self._opens_at(index, level):
+            after = self._block_end(index, end, level)
+            if not self._error(index, after, level):
+                break
+            if any(_opens(line) for line in self.lines[index:after]):
+                stop = after
+            index = after
+        return stop
+
+    def _error(self, start: int, stop: int, level: str, extra: str = "") -> Broken | None:
+        around = ["class _:", f"{level}pass"] if level else []
+        try:
+            compile("\n".join([*around, *self.lines[start:stop], extra, ""]), "", "exec", dont_inherit=True)
+        except (SyntaxError, ValueError) as error:
+            return broken_by(error, shift=start - len(around))
+        return None
+
+    def _mend_class(self, start: int, head: int, stop: int, level: str, name: str) -> bool:
+        first = self._next_statement(head)
+        body = [line for line in self.lines[first:stop] if _is_code(line)]
+        indents = Counter(
+            _indent(line) for line in body if HEADER.match(line) and _width(line) > _width(level)
+        )
+        if not indents or self._error(start, first, level, extra=f"{level} pass"):
+            return False
+        inner = indents.most_common(1)[0][0]
+        self.mend(first, stop, inner, f"{name}.")
+        if not any(map(_is_code, self.kept[first:stop])):
+            self.kept[first] = f"{inner}pass"
+        return True
+
+    def _cut(self, start: int, head: int, stop: int, level: str, prefix: str) -> None:
+        if not (error := self._error(start, stop, level)):
+            return
+        header = HEADER.match(self.lines[head])
+        name = prefix + header[2] if header and header[2].isidentifier() else ""
+        last = max(index for index in range(start, stop) if _is_code(self.lines[index])) + 1
+        line = min(max(error.line, start + 1), last)
+        self.broken.append(Broken(name, line, error.column, error.exception, error.message))
+        self.kept[start:stop] = [""] * (stop - start)
+        if header and name and header[1].lower() == "def":
+            stand_in = f"{level}def {header[2]}(*_, **__): raise NotImplementedError({UNPARSED}({name!r}))"
+            if not self._error(start, head, level, extra=stand_in):
+                self.kept[start:head] = self.lines[start:head]
+            if not self._error(start, start, level, extra=stand_in):
+                self.kept[head] = stand_in

@@ -1,0 +1,21 @@
+"""Makes chance the same for every student and every run."""
+
+import random
+import sys
+from typing import Any
+
+
+def seed_everything() -> None:
+    source = random.Random(0)
+    real_seed = random.Random.seed
+
+    def seed(self: random.Random, a: Any = None, version: int = 2) -> None:
+        real_seed(self, source.getrandbits(64) if a is None else a, version)
+
+    random.Random.seed = seed  # type: ignore[method-assign]
+    random.seed = seed.__get__(random._inst)
+    # SystemRandom draws from this, and so `secrets` and numpy's unseeded generators do.
+    random._urandom = source.randbytes  # type: ignore[attr-defined]
+    random.seed(0)
+    if numpy_random := sys.modules.get("numpy.random"):
+        numpy_random.seed(0)

@@ -1,0 +1,71 @@
+"""Puts whole functions of the solution in place of the student's, by name."""
+
+import ast
+from collections.abc import Collection, Iterator
+
+from grader.running.worker.rewrite import bound_by
+
+Scope = ast.Module | ast.ClassDef
+
+
+def swap_in(theirs: ast.Module, solution: ast.Module, names: Collection[str], keep: Collection[str]) -> None:
+    """Also bring what those functions use and the student lacks, unless it is named in `keep`."""
+    members = list(_members(solution, ""))
+    wanted = set(names)
+    while True:
+        used = {
+            node.id if isinstance(node, ast.Name) else node.attr
+            for name, member in members
+            if name in wanted
+            for node in ast.walk(member)
+            if isinstance(node, ast.Name | ast.Attribute)
+        }
+        present = {name for name, _ in _members(theirs, "")}
+        needed = {
+            name
+            for name, _ in members
+            if name.rpartition(".")[2] in used and name not in present and not _holds(name, keep)
+        }
+        if needed <= wanted:
+            break
+        wanted |= needed
+    _merge(theirs, solution, "", wanted)
+
+
+def _holds(name: str, keep: Collection[str]) -> bool:
+    return any(kept == name or kept.startswith(f"{name}.") for kept in keep)
+
+
+def _members(scope: Scope, prefix: str) -> Iterator[tuple[str, ast.stmt]]:
+    for node in scope.body:
+        yield from ((prefix + name, node) for name in bound_by(node))
+        if isinstance(node, ast.ClassDef):
+            yield from _members(node, f"{prefix}{node.name}.")
+
+
+def _merge(theirs: Scope, solution: Scope, prefix: str, wanted: set[str]) -> None:
+    position = 0  # just after the last of the solution's earlier members, which a new one may depend on
+    placed: set[ast.stmt] = set()
+    for node in solution.body:
+        names = set(bound_by(node))
+        matches = [own for own in theirs.body if names & set(bound_by(own)) and own not in placed]
+        if any(prefix + name in wanted for name in names):
+            if matches and not isinstance(node, ast.Import | ast.ImportFrom):
+                position = theirs.body.index(matches[0])
+                theirs.body = [own for own in theirs.body if own not in matches]
+            position = max(position, _after_futures(theirs))
+            theirs.body.insert(position, node)
+            placed.add(node)
+            position += 1
+        elif matches:
+            position = max(position, theirs.body.index(matches[-1]) + 1)
+            if isinstance(node, ast.ClassDef) and isinstance(matches[-1], ast.ClassDef):
+                _merge(matches[-1], node, f"{prefix}{node.name}.", wanted)
+        elif isinstance(node, ast.ImportFrom) and node.module == "__future__":
+            theirs.body.insert(0, node)  # The solution's annotations may rely on it.
+            position += 1
+
+
+def _after_futures(scope: Scope) -> int:
+    futures = (at for at, node in enumerate(scope.body) if getattr(node, "module", None) == "__future__")
+    return max(futures, default=-1) + 1

@@ -1,0 +1,18 @@
+"""Helpers for test authors. This module is the package's whole public Python interface."""
+
+from grader.testing.dialogue import converse
+from grader.testing.examples import like_solution
+from grader.testing.state import no_magic_numbers, only_attributes, unchanged
+from grader.testing.tracing import forbid, must_call, must_iterate, must_recurse
+
+__all__ = [
+    "converse",
+    "forbid",
+    "like_solution",
+    "must_call",
+    "must_iterate",
+    "must_recurse",
+    "no_magic_numbers",
+    "only_attributes",
+    "unchanged",
+]
