@@ -1,0 +1,1 @@
+"""The use cases that work on a whole class."""

@@ -1,0 +1,37 @@
+"""Writes the bundled sample class. Its students are invented: each is the solution with a few edits."""
+
+import tempfile
+from pathlib import Path
+
+from grader.batch.grade import Options, Watcher, grade
+from grader.batch.publish import Summary
+from grader.course.fences import MARKER, blank
+from grader.course.load import bundled_course, load_assignment
+from grader.course.proof import PROOF, apply_edits
+from grader.course.settings import read_toml
+from grader.model.assignment import Edit, Table
+
+
+class Student(Table, frozen=True):
+    id: str
+    name: str = ""
+    blank: tuple[str, ...] = ()  # steps left as stubs
+    edits: tuple[Edit, ...] = ()
+
+
+class SampleClass(Table, frozen=True):
+    students: tuple[Student, ...]
+
+
+def demo(out: Path, watcher: Watcher) -> Summary:
+    path = min(bundled_course().glob(f"assignments/*/{PROOF}/class.toml"))
+    assignment = load_assignment(str(path.parent.parent))
+    with tempfile.TemporaryDirectory() as submissions:
+        for student in read_toml(path, SampleClass).students:
+            folder = Path(submissions, student.id)
+            folder.mkdir()
+            for name, source in apply_edits(student.edits, assignment.solution, path).items():
+                source = blank(source, name, student.blank) if student.blank else source
+                lines = (line for line in source.split("\n") if not MARKER.search(line))
+                (folder / name).write_text("\n".join(lines), "utf-8")
+        return grade(assignment, Options(Path(submissions), out), watcher)

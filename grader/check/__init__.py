@@ -1,0 +1,1 @@
+"""The use cases that work on one submission, for its student."""

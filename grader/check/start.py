@@ -1,0 +1,22 @@
+"""Gives a student the starter."""
+
+from pathlib import Path
+
+from grader.course.kit import KIT
+from grader.course.load import course_folder, find_assignment, read_tree
+from grader.model.errors import GraderError
+
+
+def start(assignment: str, target: Path | None) -> Path:
+    source = course_folder(find_assignment(assignment), "starter")
+    if not (source / KIT).is_file():
+        raise GraderError(source, "this starter is not built.", f"Run `grader build {assignment}`.")
+    target = target or Path(source.name)
+    files = read_tree(source, hidden_folders=True)
+    if taken := [name for name in files if (target / name).exists()]:
+        problem = "this file exists, and starting again would overwrite it."
+        raise GraderError(target / taken[-1], problem, "Go on working there, or give a new folder.")
+    for name, content in files.items():
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        (target / name).write_bytes(content)
+    return target

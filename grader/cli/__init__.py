@@ -1,0 +1,39 @@
+"""The `grader` command. Each command imports what it needs when it runs, so that `--help` is instant."""
+
+import argparse
+import io
+import sys
+
+from grader import __version__
+from grader.cli import author, instructor, student
+from grader.model.errors import GraderError
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="grader", description="An autograder and exercise kit for Python.")
+    parser.add_argument("--version", action="version", version=__version__)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for reader in (student, instructor, author):
+        reader.add_commands(commands)
+    options = parser.parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        return int(options.run(options) or 0)
+    except GraderError as error:
+        return _fail(str(error), 2)
+    except BrokenPipeError:
+        return 141
+    except OSError as error:
+        if not error.strerror:
+            raise
+        return _fail(f"{error.filename or 'grader'}: {error.strerror}.", 2)
+    except KeyboardInterrupt:
+        return _fail("Stopped. The same command goes on from here.", 130)
+
+
+def _fail(message: str, code: int) -> int:
+    from grader.feedback.characters import harmless
+
+    print(harmless(message), file=sys.stderr)
+    return code

@@ -1,0 +1,64 @@
+"""An instructor's commands."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from grader.cli.arguments import Commands, add_assignment, add_command, positive
+
+
+def add_commands(commands: "Commands[ArgumentParser]") -> None:
+    parser = add_command(commands, "demo", demo)
+    parser.add_argument(
+        "--out", metavar="DIR", type=Path, default=Path("grader-demo"), help="default: %(default)s"
+    )
+
+    parser = add_command(commands, "grade", grade)
+    add_assignment(parser)
+    parser.add_argument(
+        "submissions", metavar="SUBMISSIONS", type=Path, help="a folder, a zip or an LMS download"
+    )
+    parser.add_argument("--out", metavar="DIR", type=Path, required=True, help="where grades and pages go")
+    parser.add_argument(
+        "--jobs", metavar="N", type=positive, help="submissions at a time (default: all cores)"
+    )
+    parser.set_defaults(confinement="auto")
+    confinement = parser.add_mutually_exclusive_group()
+    for flag, value, text in (
+        ("--require-confinement", "required", "refuse to run where student code cannot be fully confined"),
+        ("--no-confinement", "off", "let student code use your files and the network"),
+    ):
+        confinement.add_argument(flag, dest="confinement", action="store_const", const=value, help=text)
+
+    parser = add_command(commands, "feedback", feedback)
+    add_assignment(parser)
+    parser.add_argument("reports", metavar="REPORTS", type=Path, help="a folder of STUDENT.json reports")
+    parser.add_argument("--out", metavar="DIR", type=Path, required=True, help="where grades and pages go")
+
+
+def demo(options: Namespace) -> int:
+    """grade a small, invented sample class"""
+    from grader.batch.demo import demo
+    from grader.cli.progress import Terminal, report
+
+    print("Grading a sample class. Its students and their mistakes are invented.")
+    return report(demo(options.out, Terminal()), options.out)
+
+
+def grade(options: Namespace) -> int:
+    """grade a class, and write a grade sheet and a feedback page for each student"""
+    from grader.batch.grade import Options, grade
+    from grader.cli.progress import Terminal, report
+    from grader.course.load import load_assignment
+
+    assignment = load_assignment(options.assignment)
+    choices = Options(options.submissions, options.out, options.jobs, options.confinement)
+    return report(grade(assignment, choices, Terminal()), options.out)
+
+
+def feedback(options: Namespace) -> int:
+    """make the pages from JSON reports, running no student code"""
+    from grader.batch.pages import make_pages
+    from grader.cli.progress import report
+    from grader.course.load import load_assignment
+
+    return report(make_pages(load_assignment(options.assignment), options.reports, options.out), options.out)

@@ -1,0 +1,45 @@
+"""What the instructor sees during a batch and after it."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from grader.batch.publish import Summary
+from grader.feedback.characters import harmless
+
+MAX_NOTICES = 20
+STATUSES = {"graded": "graded", "review": "to review", "missing": "missing", "error": "failed by our fault"}
+
+
+class Terminal:
+    def warn(self, text: str) -> None:
+        print(harmless(text), file=sys.stderr)
+
+    @contextmanager
+    def progress(self, total: int) -> Iterator[Callable[[], None]]:
+        if not sys.stderr.isatty():
+            yield lambda: None
+            return
+        from rich.console import Console
+        from rich.progress import MofNCompleteColumn, Progress
+
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        with Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=5) as bar:
+            task = bar.add_task("Grading", total=total)
+            yield lambda: bar.advance(task)
+
+
+def report(summary: Summary, out: Path) -> int:
+    """Print how it went, and return the exit code."""
+    counts = summary.statuses
+    for notice in summary.notices[:MAX_NOTICES]:
+        print(harmless(notice))
+    if more := summary.notices[MAX_NOTICES:]:
+        print(f"... and {len(more)} more, on the class page.")
+    parts = ", ".join(f"{count} {STATUSES[status]}" for status, count in counts.most_common())
+    print(f"{counts.total()} {'student' if counts.total() == 1 else 'students'}: {parts}.")
+    print(f"  Grades:     {out / 'grades.csv'}")
+    print(f"  Class page: {out / 'index.html'}")
+    print(f"  Feedback:   {out / 'feedback'}")
+    return 1 if counts["error"] else 0

@@ -1,0 +1,1 @@
+"""Writes results in the forms that people and other programs read."""

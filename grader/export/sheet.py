@@ -1,0 +1,37 @@
+"""grades.csv."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+
+from grader.model.result import Result, points_text
+
+FIRST_COLUMNS = ("student", "name", "status", "score", "max_score")
+LAST_COLUMNS = ("remarks",)
+
+
+def as_text(cell: str) -> str:
+    """A spreadsheet runs a cell that begins like a formula, unless an apostrophe comes first."""
+    return f"'{cell}" if cell.lstrip()[:1] in ("=", "+", "-", "@") or cell[:1] in ("\t", "\r") else cell
+
+
+def sheet_row(result: Result, steps: Sequence[str]) -> tuple[str, ...]:
+    scores = {step.id: step.score for step in result.steps}
+    remarks = [*result.reasons, *(["Marks so far: a person has more to mark."] * result.provisional)]
+    return (
+        as_text(result.student),
+        as_text(result.name),
+        result.status,
+        points_text(result.score),
+        points_text(result.max_score),
+        *(points_text(scores.get(step)) for step in steps),
+        as_text(" ".join(" ".join(remarks).split())),
+    )
+
+
+def grade_sheet(rows: Iterable[Sequence[str]], steps: Sequence[str]) -> str:
+    # A step called "name" or "score" must not hide that column from a script.
+    headers = (f"step {step}" if step in FIRST_COLUMNS + LAST_COLUMNS else as_text(step) for step in steps)
+    text = io.StringIO()
+    csv.writer(text).writerows([(*FIRST_COLUMNS, *headers, *LAST_COLUMNS), *rows])
+    return text.getvalue()

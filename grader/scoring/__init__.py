@@ -1,0 +1,1 @@
+"""From a report to marks. Pure functions: nothing here runs code or touches a file."""

@@ -1,0 +1,25 @@
+"""Writes starter/NAME."""
+
+from pathlib import Path
+
+from grader.course.kit import KIT
+from grader.course.load import course_folder, read_tree
+from grader.course.starter import starter_files
+from grader.model.assignment import Assignment
+from grader.model.errors import GraderError
+from grader.running.runner import Runner
+
+
+def build(assignment: Assignment) -> Path:
+    with Runner(assignment) as runner:
+        files = starter_files(assignment, runner.plan())
+    target = course_folder(Path(assignment.folder), "starter")
+    old = read_tree(target, hidden_folders=True)
+    if old and KIT not in old:
+        raise GraderError(target, "this holds files that `grader build` did not write.", "Move them away.")
+    for name in old.keys() - files.keys():
+        (target / name).unlink()
+    for name, content in sorted(files.items(), key=lambda file: file[0] != KIT):
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        (target / name).write_bytes(content)
+    return target
