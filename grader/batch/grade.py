@@ -30,6 +30,7 @@ class Options:
     out: Path
     jobs: int | None = None
     confinement: Literal["auto", "required", "off"] = "auto"
+    scheduler: str | None = None
 
 
 class Watcher(Protocol):
@@ -67,6 +68,10 @@ def grade(assignment: Assignment, options: Options, watcher: Watcher) -> Summary
 
 
 def _pool(assignment: Assignment, options: Options, students: int) -> Pool:
+    if options.scheduler:
+        from grader.batch.cluster import ClusterPool
+
+        return ClusterPool(assignment, options.scheduler, options.jobs, options.confinement != "off")
     private = (options.submissions, options.out)
     return LocalPool(assignment, options.jobs or cores(), students, private, options.confinement != "off")
 

@@ -21,6 +21,7 @@ def add_commands(commands: "Commands[ArgumentParser]") -> None:
     parser.add_argument(
         "--jobs", metavar="N", type=positive, help="submissions at a time (default: all cores)"
     )
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run the submissions on a dask cluster")
     parser.set_defaults(confinement="auto")
     confinement = parser.add_mutually_exclusive_group()
     for flag, value, text in (
@@ -51,7 +52,7 @@ def grade(options: Namespace) -> int:
     from grader.course.load import load_assignment
 
     assignment = load_assignment(options.assignment)
-    choices = Options(options.submissions, options.out, options.jobs, options.confinement)
+    choices = Options(options.submissions, options.out, options.jobs, options.confinement, options.scheduler)
     return report(grade(assignment, choices, Terminal()), options.out)
 
 
