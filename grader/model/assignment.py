@@ -1,5 +1,6 @@
 """An assignment, whole and in memory, so that it can be hashed or sent to another machine."""
 
+import re
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -37,6 +38,23 @@ class Limits(Table, frozen=True):
     processes: Count = 16
 
 
+class Ci(Table, frozen=True):
+    """What a machine that starts empty needs: the starter's workflows, and a platform's bundle."""
+
+    install: str = ""  # the grader's address; with none, the workflows read the variable GRADER_SOURCE
+    packages: tuple[str, ...] = ()  # other libraries that the assignment imports
+    services: tuple[Literal["github", "gitlab"], ...] = ("github", "gitlab")
+    pass_mark: Annotated[float, Meta(ge=0, le=100)] | None = None
+
+    def __post_init__(self) -> None:
+        # A bare name would install whatever a stranger has published under it.
+        if not re.fullmatch(r"(([a-z+]+://|\.{0,2}/)[\w.:/@#=&?%+~-]*)?", self.install):
+            raise ValueError("Give `install` as a URL, or as a path that starts with ./ or /, with no spaces")
+        for package in self.packages:
+            if not re.fullmatch(r"\w[\w.,<>=!~*\[\] -]*", package):
+                raise ValueError('Write each of `packages` like "numpy" or "numpy>=2"')
+
+
 class Settings(Table, frozen=True):
     """assignment.toml."""
 
@@ -48,6 +66,7 @@ class Settings(Table, frozen=True):
     hidden_feedback: Literal["example", "label"] = "example"
     steps: dict[str, Step] = {}
     limits: Limits = Limits()
+    ci: Ci = Ci()
     rules: Rules = Rules()
     rubric: dict[str, RubricItem] = {}
 

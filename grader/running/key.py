@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from grader.model.assignment import Assignment, Step
+from grader.model.assignment import Assignment, Ci, Step
 from grader.model.report import Plan
 from grader.model.rules import Rules
 from grader.model.submission import Submission
@@ -41,7 +41,9 @@ def class_key(assignment: Assignment, plan: Plan, guards: tuple[str, ...]) -> st
     """Titles, points, hints and rules are left out: they change the marks, but not what runs."""
     settings = assignment.settings
     steps = {id: Step(student_tests=step.student_tests) for id, step in settings.steps.items()}
-    running = replace(settings, title="", steps=steps, rules=Rules(), rubric={}, hidden_feedback="example")
+    running = replace(
+        settings, title="", steps=steps, rules=Rules(), rubric={}, hidden_feedback="example", ci=Ci()
+    )
     tests = [(test.cases, test.step) for test in plan.tests]
     essence = replace(assignment, settings=running, handout="", folder="")
     return digest(essence, tests, plan.examples, plan.strict_imports, guards, sorted(versions().items()))
