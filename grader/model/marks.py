@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 
 
-class Marks(Struct, frozen=True):
+class Marks(Struct, frozen=True, omit_defaults=True):
     """A row of the marks sheet. A blank cell is None or absent, never 0."""
 
     items: dict[str, float] = {}  # by rubric id; a deduction is negative
@@ -13,5 +13,7 @@ class Marks(Struct, frozen=True):
     comment: str = ""
     reviewed: bool = False  # a person has looked, and the score stands
     submitted: datetime | None = None
-    extension: datetime | timedelta | None = None
+    extension: datetime | None = None  # the student's own deadline
+    extra_time: timedelta | None = None  # or how far it is after everybody's
     unfreeze: bool = False
+    gradebook_id: str = ""  # for a student whose row of the gradebook cannot be found otherwise

@@ -5,6 +5,7 @@ from typing import Any, Final, Literal
 from msgspec import Struct
 
 from grader.model.evidence import Failure, Problem, Suspicion
+from grader.model.marks import Marks
 from grader.model.submission import Receipt
 
 REPORT_FORMAT: Final = 1
@@ -66,6 +67,10 @@ class Run(Struct, frozen=True, omit_defaults=True):
     guards: tuple[str, ...] = ()
     review: tuple[str, ...] = ()
     error: str = ""  # our fault
+    # What the instructor gave the last run, so that the report alone yields the same marks.
+    marks: Marks | None = None
+    due: str = ""
+    zone: str = ""
 
 
 class Report(Struct, frozen=True):

@@ -19,6 +19,7 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     late: bool = False  # the LMS calls it late
     upload: str = ""  # the LMS's name for what was handed in, under which it takes feedback back
     file_name: str = ""  # what the student called the first listed file, where that is known
+    extension: datetime | None = None  # a later deadline that the LMS has granted
 
 
 class Submission(Struct, frozen=True):

@@ -1,6 +1,7 @@
 """What lateness costs. Times come from the LMS or from a person, never from a file's date or the clock."""
 
 import math
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -14,35 +15,33 @@ from grader.model.times import written_time
 UNITS = {"day": timedelta(days=1), "hour": timedelta(hours=1), "minute": timedelta(minutes=1)}
 
 
-def due_time(rules: Rules) -> datetime | None:
-    """Return the deadline in its named zone."""
-    if rules.due is None:
+def due_time(rules: Rules, due: str = "", zone: str = "") -> datetime | None:
+    """Return the deadline in its named zone. `due` and `zone`, where given, replace those of the rules."""
+    due, zone = due or str(rules.due or ""), (zone or rules.zone).strip()
+    if not due:
         return None
-    due = written_time(str(rules.due))
-    if due is None:
-        problem = f'"{rules.due}" is not a date with a time of day that can be read in only one way.'
+    time = written_time(due)
+    if time is None:
+        problem = f'"{due}" is not a date with a time of day that can be read in only one way.'
         raise GraderError("the due date", problem, 'Write it like "2031-03-04 23:59".')
     # An abbreviation such as EST is a fixed offset, which would be an hour out in summer.
-    if "/" in rules.zone or rules.zone == "UTC":
-        try:
-            return _in_zone(due, ZoneInfo(rules.zone))
-        except (LookupError, ValueError, OSError):
-            pass
-    problem = (
-        f'"{rules.zone}" is not the name of a time zone.' if rules.zone else "it needs a named time zone."
-    )
-    guess = rules.zone and did_you_mean(rules.zone, (name for name in available_timezones() if "/" in name))
+    if "/" in zone or zone == "UTC":
+        with suppress(LookupError, ValueError, OSError):
+            return _in_zone(time, ZoneInfo(zone))
+    problem = f'"{zone}" is not the name of a time zone.' if zone else "it needs a named time zone."
+    guess = did_you_mean(zone, (name for name in available_timezones() if "/" in name or name == "UTC"))
     remedy = 'Give one such as "America/Toronto" with --zone, or as `zone` under [rules].'
     raise GraderError("the due date", problem, guess or remedy)
 
 
 def lateness(rule: Late, due: datetime, receipt: Receipt, marks: Marks, maximum: float) -> Adjustment:
     assert isinstance(zone := due.tzinfo, ZoneInfo)
-    if isinstance(marks.extension, timedelta):
-        due += marks.extension  # by the wall clock: two more days end at the same time of day
-    elif marks.extension:
-        due = max(due, _in_zone(marks.extension, zone))
-    said = f"Due {_shown(due)} ({zone.key}){', with your extension' if marks.extension else ''}."
+    everybodys = due
+    if marks.extra_time is not None:
+        due += marks.extra_time  # by the wall clock: two more days end at the same time of day
+    elif extension := marks.extension or receipt.extension:
+        due = max(due, _in_zone(extension, zone))
+    said = f"Due {_shown(due)} ({zone.key}){', with your extension' if due != everybodys else ''}."
     submitted = marks.submitted or receipt.submitted
     if submitted is None:
         if receipt.late:
@@ -61,7 +60,7 @@ def lateness(rule: Late, due: datetime, receipt: Receipt, marks: Marks, maximum:
         cost = min(cost, rule.cap)
         said += f", up to {points_text(rule.cap)}{unit[:1]}"
     points = cost if rule.points else cost * maximum / 100
-    return Adjustment(f"Late by {_duration(delay)}", 0 - points, comment=said + ".")
+    return Adjustment(f"Late by {_duration(delay)}", 0 - round(points, 9), comment=said + ".")
 
 
 def _in_zone(time: datetime, zone: ZoneInfo) -> datetime:

@@ -1,14 +1,17 @@
 """How a file is laid out. Where a fair marker could go either way, nothing is found."""
 
-import io
 import re
-import tokenize
 from collections import Counter
-from contextlib import suppress
+from functools import lru_cache
 
 FIRST_DEFINITION = re.compile(r"^(?:async +def|def|class) ", re.MULTILINE)
 MARGIN = " \t#*\"'"
 SLIPS_ALLOWED = 1
+NOT_CODE = re.compile(
+    r"""#[^\n]*|\"\"\"(?:[^\\"]++|\\.|"(?!""))*+(?:\"\"\")?|\'\'\'(?:[^\\']++|\\.|'(?!''))*+(?:\'\'\')?"""
+    r"""|"(?:[^\\"\n]++|\\.)*+"?|'(?:[^\\'\n]++|\\.)*+'?""",
+    re.DOTALL,
+)
 
 
 def blank_labels(labels: tuple[str, ...], source: str, starter: str) -> list[str]:
@@ -55,19 +58,27 @@ def uneven_lines(source: str, starter: str) -> list[int]:
     return uneven if len(uneven) > SLIPS_ALLOWED else []
 
 
+@lru_cache(maxsize=16)  # the starter's are asked for again and again
 def _blocks(source: str) -> list[tuple[int, str, str]]:
-    """Return each block's first line, the white space that it adds, and the line that opens it."""
-    blocks, margins, head, starting = [], [""], "", True
-    with suppress(SyntaxError, tokenize.TokenError, ValueError):  # a syntax error has its own cost
-        for token in tokenize.generate_tokens(io.StringIO(source, newline=None).readline):
-            if token.type == tokenize.INDENT:
-                margin = token.string.replace("\f", "")
-                blocks.append((token.start[0], margin.removeprefix(margins[-1]), head))
-                margins.append(margin)
-            elif token.type == tokenize.DEDENT:
-                margins.pop()
-            elif token.type == tokenize.NEWLINE:
-                starting = True
-            elif starting and token.type not in (tokenize.NL, tokenize.COMMENT):
-                head, starting = token.line.strip(), False
+    """Return each block's first line, the white space that it adds, and the line that opens it.
+
+    `tokenize` would take several milliseconds a student, and gives up at a syntax error.
+    """
+    source = re.sub(r"\r\n?", "\n", source.replace("\f", ""))
+    blocks, head, margin, depth, goes_on = [], "", "", 0, False
+    for number, line in enumerate(NOT_CODE.sub(_emptied, source).split("\n"), 1):
+        if not (code := line.strip()):
+            continue
+        if depth <= 0 and not goes_on:
+            outer, margin, depth = margin, line[: len(line) - len(line.lstrip())], 0
+            if margin != outer and not outer.startswith(margin):
+                blocks.append((number, margin.removeprefix(outer), head))
+            head = code
+        depth += sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
+        goes_on = code[-1] == "\\"
     return blocks
+
+
+def _emptied(match: re.Match[str]) -> str:
+    """A string becomes brackets that span the same lines, and a comment becomes nothing."""
+    return "" if match[0][0] == "#" else "(" + "\n" * match[0].count("\n") + ")"

@@ -3,12 +3,55 @@
 from collections.abc import Iterator
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from grader.model.assignment import Assignment
 from grader.model.marks import Marks
-from grader.model.result import Adjustment
+from grader.model.report import Plan, Report
+from grader.model.result import Adjustment, Result, points_text
 from grader.model.submission import Receipt
-from grader.scoring.lateness import lateness
+from grader.scoring.lateness import due_time, lateness
 from grader.scoring.presentation import blank_labels, uneven_lines
+from grader.scoring.score import score, tests_maximum
+
+
+def final_result(assignment: Assignment, plan: Plan, report: Report) -> Result:
+    """Score a report with the course's rules, and with what a person has entered."""
+    run = report.grader
+    assert run
+    marks = run.marks or Marks()
+    due = due_time(assignment.settings.rules, run.due, run.zone)
+    maximum = full_marks(assignment, plan) if due else 0
+    lines = adjustments(assignment, run.receipt, run.sources, marks, due, maximum)
+    result = score(assignment, plan, report, lines)
+    if marks.comment:
+        result = replace(result, notes=(f"Your marker says: {marks.comment}", *result.notes))
+    if marks.override is not None:
+        return _overridden(result, marks.override)
+    return (
+        replace(result, status="graded", reasons=())
+        if marks.reviewed and result.status == "review"
+        else result
+    )
+
+
+def full_marks(assignment: Assignment, plan: Plan) -> float:
+    by_hand = sum(max(item.points, 0) for item in assignment.settings.rubric.values())
+    return round(tests_maximum(assignment, plan) + by_hand, 9)
+
+
+def _overridden(result: Result, override: float) -> Result:
+    """The lines still add up to the score, and none is left waiting."""
+    difference = round(override - (result.score or 0), 2)
+    line = Adjustment(f"Score set to {points_text(override)} by your marker", difference)
+    return replace(
+        result,
+        status="graded",
+        score=override,
+        reasons=(),
+        notes=result.notes + (result.reasons if result.score is None else ()),
+        adjustments=(*(each for each in result.adjustments if each.points is not None), line),
+    )
 
 
 def adjustments(
