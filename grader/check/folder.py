@@ -14,7 +14,9 @@ from grader.running.runner import Runner
 class Checker:
     """Keeps its worker warm between checks. Modules load after the worker starts, so both cores are busy."""
 
-    def __init__(self, folder: Path, assignment: str | None = None, confine: bool = True) -> None:
+    def __init__(
+        self, folder: Path, assignment: str | None = None, confine: bool = True, labels_only: bool = False
+    ) -> None:
         """With `assignment`, run all of its tests. Without, run the public ones of the kit in `folder`."""
         self.folder = folder
         if not folder.exists():
@@ -28,6 +30,9 @@ class Checker:
 
             kit = read_kit(folder)
             self.assignment, self._plan = kit.assignment, kit.plan
+        if labels_only:
+            settings = replace(self.assignment.settings, hidden_feedback="label")
+            self.assignment = replace(self.assignment, settings=settings)
         self.runner = Runner(self.assignment, [folder], confine)
 
     def __enter__(self) -> Self:

@@ -2,11 +2,12 @@
 
 import os
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 from pathlib import Path
 
 from grader.cli.arguments import Commands, add_assignment, add_command
+from grader.model.errors import GraderError
 
 
 def add_commands(commands: "Commands[ArgumentParser]") -> None:
@@ -22,9 +23,27 @@ def add_commands(commands: "Commands[ArgumentParser]") -> None:
     parser.add_argument("--step", help="show one step only")
     parser.add_argument("--all", action="store_true", help="explain every failed check, not only the next")
     parser.add_argument("--watch", action="store_true", help="check again each time a file is saved")
+    group = parser.add_argument_group("as a CI step")
+    group.add_argument(
+        "--pass-mark", metavar="PERCENT", type=percentage, help="exit with 0 from this share of the points up"
+    )
+    group.add_argument("--junit", metavar="FILE", type=Path, help="write JUnit XML")
+    group.add_argument("--json", metavar="FILE", type=Path, help="write the result")
+    group.add_argument("--html", metavar="FILE", type=Path, help="write the feedback page")
+    group.add_argument("--labels-only", action="store_true", help="show only the label of a hidden check")
+    group.add_argument(
+        "--require-confinement", action="store_true", help="refuse to run where code cannot be fully confined"
+    )
 
     parser = add_command(commands, "hint", hint)
     parser.add_argument("step", metavar="STEP", nargs="?", help="default: the first that does not pass")
+
+
+def percentage(text: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (percent := float(text.removesuffix("%"))) <= 100:
+            return percent
+    raise ArgumentTypeError(f"give a percentage from 0 to 100, such as 62.5, not {text!r}")
 
 
 def list_assignments(_: Namespace) -> None:
@@ -32,7 +51,6 @@ def list_assignments(_: Namespace) -> None:
     from grader.course.load import SETTINGS, known_assignments
     from grader.course.settings import read_settings
     from grader.feedback.characters import harmless
-    from grader.model.errors import GraderError
 
     known = known_assignments()
     for name, folder in known.items():
@@ -53,11 +71,18 @@ def start(options: Namespace) -> None:
 
 def check(options: Namespace) -> int:
     """run the checks on your work, and say what to do next"""
-    from grader.check.folder import Checker, all_pass
+    from grader.check import ci
+    from grader.check.folder import Checker
 
-    with Checker(options.folder, options.assignment) as checker:
+    files = ci.Files(options.junit, options.json, options.html)
+    if options.watch and any(files):
+        raise GraderError("--watch", "this writes no files.", "Leave out --junit, --json and --html.")
+    ci.clear(files)
+    with Checker(options.folder, options.assignment, labels_only=options.labels_only) as checker:
         from grader.feedback.terminal import render
 
+        if options.require_confinement:
+            ci.require_confinement(checker.runner.guards())
         if options.watch:
             with suppress(KeyboardInterrupt):
                 for result in checker.watch(options.step):
@@ -67,7 +92,13 @@ def check(options: Namespace) -> int:
             return 0
         result = checker.check(options.step)
     print(render(result, options.step, _use_colour(), options.all))
-    return 2 if result.status == "error" else 0 if all_pass(result) else 1
+    ci.write(files, result)
+    code = ci.exit_code(result, options.pass_mark)
+    if options.pass_mark is not None and result.status == "graded":
+        print(f"\nThe pass mark of {options.pass_mark:g}% is {'not yet ' if code else ''}reached.")
+    for command in ci.tell_github(result, options.folder):
+        print(command)
+    return code
 
 
 def hint(options: Namespace) -> None:

@@ -1,0 +1,99 @@
+"""Pins each mistake to its line in the student's repository."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib.util import decode_source
+from itertools import chain
+from pathlib import Path
+
+from grader.export.github import Annotation
+from grader.feedback.characters import harmless, source_lines
+from grader.feedback.diagnoses.problems import diagnose_problem
+from grader.feedback.example import Listing
+from grader.feedback.focus import choose
+from grader.feedback.text import describe
+from grader.feedback.wording import UNGRADED, counted
+from grader.model.evidence import Place
+from grader.model.result import Check, Result
+
+BYTES_A_CHARACTER = 4
+
+
+def annotate(result: Result, folder: Path, repository: Path) -> list[Annotation]:
+    """One annotation a mistake, however many checks it costs. The next thing to do comes first."""
+    if result.status != "graded":
+        return [Annotation("error", UNGRADED[result.status], harmless("\n".join(result.reasons)))]
+    paths = {name: _path_of(name, source, folder, repository) for name, source in result.sources.items()}
+
+    def pinned(note: Annotation, place: Place | None) -> Annotation:
+        note = note._replace(title=harmless(note.title), message=harmless(note.message))
+        if place and paths.get(place.file):
+            return note._replace(file=paths[place.file], line=place.line)
+        return note
+
+    return [pinned(note, place) for note, place in _findings(result)]
+
+
+def _findings(result: Result) -> Iterator[tuple[Annotation, Place | None]]:
+    listing = Listing(result.sources)
+    problems = [diagnose_problem(problem, listing) for problem in result.problems]
+    for advice in problems:
+        yield Annotation("error", advice.cause, advice.text), advice.place
+
+    focus = choose(result, listing)
+    mistakes: dict[tuple[str, Place | str], list[Check]] = {}
+    for check in sorted(result.checks, key=lambda check: not (focus and focus.check is check)):
+        if check.state == "failed" and check.advice not in problems:
+            cause = check.advice.cause if check.advice else ""
+            mistakes.setdefault((cause, _place(check, result.sources) or check.id), []).append(check)
+    for first, *others in mistakes.values():
+        more = f"\nThis also fails {counted(len(others), 'other check')}." if others else ""
+        yield Annotation("error", first.label, describe(first) + more), _place(first, result.sources)
+
+    for step in result.steps:
+        if any(check.state == "not_started" for check in step.checks):
+            yield Annotation("notice", step.title, "This step is not written yet."), _stub(step.id, listing)
+
+
+def _stub(step: str, listing: Listing) -> Place | None:
+    for file, lines in listing.files.items():
+        for number, line in enumerate(lines, 1):
+            if f'NotImplementedError("{step}")' in line:
+                return Place(file, number)
+    return None
+
+
+def _place(check: Check, sources: dict[str, str]) -> Place | None:
+    """A wrong answer has no line of its own, so it goes to the head of the function that gave it."""
+    if check.advice and check.advice.place:
+        return check.advice.place
+    if check.failure and check.failure.trace:
+        return check.failure.trace[-1]
+    if check.failure and check.failure.calls:
+        function = check.failure.calls[-1].function
+        for file, source in sources.items():
+            if file.endswith(".py") and (line := _head_of(function, source)):
+                return Place(file, line, function)
+    return None
+
+
+def _head_of(function: str, source: str) -> int:
+    """This reads text, because the file may not parse."""
+    lines = enumerate(source_lines(source), 1)
+    number = 0
+    for depth, name in enumerate(function.split(".")):
+        head = re.compile(r"\s+" * bool(depth) + rf"(async def|def|class) +{re.escape(name)}\b")
+        number = next((number for number, line in lines if head.match(line)), 0)
+    return number
+
+
+def _path_of(name: str, source: str, folder: Path, repository: Path) -> str:
+    """Find the file that was graded as `name`. A notebook's code is in no file, and gives ""."""
+    folder, repository = folder.resolve(), repository.resolve()
+    for path in chain([folder, folder / name], folder.glob("[!.]*"), folder.glob("[!.]*/*")):
+        with suppress(OSError, SyntaxError, ValueError, LookupError):
+            fits = path.is_file() and path.stat().st_size <= BYTES_A_CHARACTER * (len(source) + 1)
+            if fits and not path.is_symlink() and decode_source(path.read_bytes()) == source:
+                return harmless(path.relative_to(repository).as_posix())
+    return ""
