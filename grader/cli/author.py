@@ -1,12 +1,33 @@
 """An author's commands."""
 
+import os
 from argparse import ArgumentParser, Namespace
 
 from grader.cli.arguments import Commands, add_assignment, add_command
 
 
 def add_commands(commands: "Commands[ArgumentParser]") -> None:
-    add_assignment(add_command(commands, "build", build))
+    add_command(commands, "new", new).add_argument("name", metavar="NAME", help="such as week-1")
+    for name, run in (("build", build), ("verify", verify)):
+        parser = add_command(commands, name, run)
+        add_assignment(parser)
+        parser.add_argument(
+            "--no-confinement",
+            dest="confine",
+            action="store_false",
+            help="let the tests use your files and the network",
+        )
+    parser.add_argument(
+        "--strict", action="store_true", help="fail on a warning too, such as a missed mutant"
+    )
+
+
+def new(options: Namespace) -> None:
+    """add a small working assignment to your course, to make your own"""
+    from grader.verify.new import new
+
+    _say("Wrote:", *(f"  {path}" for path in new(options.name)))
+    _say(f"Edit these, then run `grader build {options.name}` and `grader verify {options.name}`.")
 
 
 def build(options: Namespace) -> None:
@@ -14,4 +35,37 @@ def build(options: Namespace) -> None:
     from grader.course.load import load_assignment
     from grader.verify.build import build
 
-    print(f"Wrote {build(load_assignment(options.assignment))}")
+    _say(
+        "Students get:",
+        *(f"  {path}" for path in build(load_assignment(options.assignment), options.confine)),
+    )
+
+
+def verify(options: Namespace) -> int:
+    """prove an assignment sound, and list the bugs that its tests miss"""
+    from grader.course.load import load_assignment
+    from grader.verify.verify import verify
+
+    assignment = load_assignment(options.assignment)
+    verdicts = set()
+    for finding in verify(assignment, options.confine):
+        failed = finding.faults or (finding.doubts and options.strict)
+        verdicts.add(verdict := "FAILED" if failed else "warning" if finding.doubts else "ok")
+        _say(
+            f"{verdict:<8} {finding.claim}",
+            *(f"{'':11}{line}" for line in (*finding.faults, *finding.doubts)),
+        )
+    if "FAILED" in verdicts:
+        _say(f"{assignment.name} is not sound yet.")
+        return 1
+    _say(f"{assignment.name} is sound{', with warnings' * ('warning' in verdicts)}.")
+    return 0
+
+
+def _say(*lines: str) -> None:
+    """Paths under the current folder are shown from there."""
+    from grader.feedback.characters import harmless
+
+    here = os.getcwd().rstrip(os.sep)
+    for line in lines:
+        print(harmless(line.replace(f" {here}{os.sep}", " ") if here else line), flush=True)

@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 from collections.abc import Collection
 from importlib.util import decode_source
 from pathlib import Path
@@ -21,10 +22,13 @@ LITTER = (
     ".pytest_cache",
     ".ipynb_checkpoints",
     ".hypothesis",
+    ".mypy_cache",
+    ".ruff_cache",
     ".git",
     ".DS_Store",
     ".report.json",
 )
+CODING_LINE = re.compile(r"\A((?:[ \t]*(?:#.*)?\n)??[ \t]*#.*?coding[:=][ \t]*)[-\w.]+")
 MAX_BYTES = 500_000_000
 MAX_FILES = 10_000
 
@@ -114,7 +118,7 @@ def load_assignment(name_or_path: str) -> Assignment:
         if not name.endswith(".py"):
             solution[name] = read_text(path)
             continue
-        source = solution[name] = _python_source(content, path)
+        source = solution[name] = python_source(content, path)
         if _checked_fences(source, path, settings):
             starter[name] = fences.blank(source, str(path))
         outline += fences.outline(name, source, str(path))
@@ -143,7 +147,8 @@ def load_assignment(name_or_path: str) -> Assignment:
     )
 
 
-def _python_source(content: bytes, path: Path) -> str:
+def python_source(content: bytes, path: Path) -> str:
+    """Return text that may be saved as UTF-8, whatever its coding line said."""
     try:
         source = decode_source(content)
         ast.parse(source)
@@ -151,7 +156,7 @@ def _python_source(content: bytes, path: Path) -> str:
         place = f"{path}:{getattr(error, 'lineno', None) or 1}"
         problem = f"Python cannot read the solution: {getattr(error, 'msg', error)}."
         raise GraderError(place, problem, "Correct it, and save it as UTF-8.") from None
-    return source
+    return CODING_LINE.sub(r"\1utf-8", source)
 
 
 def _checked_fences(source: str, path: Path, settings: Settings) -> list[fences.Fence]:

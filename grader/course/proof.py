@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta
 
 from grader.course.settings import read_toml
 from grader.model.assignment import Edit, PlantedBug, Table
@@ -15,11 +18,19 @@ class Mistake(Edit, frozen=True, kw_only=True):
     loses: tuple[str, ...] = ()  # exactly the steps that lose marks
 
 
+class Equivalent(Table, frozen=True):
+    """A mutant that does just what the solution does, so that no test can catch it."""
+
+    mutant: str  # as `grader verify` prints it
+    reason: Annotated[str, Meta(pattern=r"\S")]
+
+
 class Mistakes(Table, frozen=True):
     """proof/mistakes.toml."""
 
     mistakes: tuple[Mistake, ...] = ()
     planted: tuple[PlantedBug, ...] = ()
+    equivalent: tuple[Equivalent, ...] = ()
 
 
 def mistakes_path(folder: Path) -> Path:

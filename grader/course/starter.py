@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from grader.course.fences import MARKER
 from grader.course.kit import KIT, Kit
 from grader.course.load import HANDOUT, course_folder
+from grader.course.notebook import notebook
 from grader.model.assignment import Assignment, is_public
 from grader.model.errors import GraderError
 from grader.model.report import Plan
@@ -25,6 +26,7 @@ markers =
 
 def starter_files(assignment: Assignment, plan: Plan) -> dict[str, bytes]:
     _refuse_to_leak(assignment)
+    assignment = replace(assignment, suite=_with_lf(assignment.suite), provided=_with_lf(assignment.provided))
     kit = public_kit(assignment, plan)
     files = kit.assignment.suite | assignment.provided
     files |= {name: text.encode() for name, text in assignment.starter.items()}
@@ -32,8 +34,17 @@ def starter_files(assignment: Assignment, plan: Plan) -> dict[str, bytes]:
         files[HANDOUT] = assignment.handout.encode()
     if files.keys().isdisjoint(PYTEST_SETTINGS):
         files["pytest.ini"] = PYTEST_INI.encode()
+    files.setdefault(f"{assignment.name}.ipynb", notebook(assignment))
     files[KIT] = msgspec.json.format(msgspec.json.encode(kit), indent=1) + b"\n"
     return dict(sorted(files.items()))
+
+
+def _with_lf(files: dict[str, bytes]) -> dict[str, bytes]:
+    """Git may check text out with either line end, and the starter is the same for both."""
+    return {
+        name: content.replace(b"\r\n", b"\n") if name.endswith((".py", ".md")) else content
+        for name, content in files.items()
+    }
 
 
 def _refuse_to_leak(assignment: Assignment) -> None:
@@ -41,6 +52,8 @@ def _refuse_to_leak(assignment: Assignment) -> None:
     for name in assignment.settings.files:
         if name not in assignment.starter:
             remedy = "Put # BEGIN SOLUTION <step> and # END SOLUTION around what students write."
+            if not name.endswith(".py"):
+                remedy = "Only Python has fences. Name a file of written answers under [rubric] instead."
             raise GraderError(
                 folder / name, "this file has no fence, so it would hand out the answer.", remedy
             )

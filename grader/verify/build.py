@@ -10,8 +10,9 @@ from grader.model.errors import GraderError
 from grader.running.runner import Runner
 
 
-def build(assignment: Assignment) -> Path:
-    with Runner(assignment) as runner:
+def build(assignment: Assignment, confine: bool = True) -> list[Path]:
+    """Return the files that students get."""
+    with Runner(assignment, confine=confine) as runner:
         files = starter_files(assignment, runner.plan())
     target = course_folder(Path(assignment.folder), "starter")
     old = read_tree(target, hidden_folders=True)
@@ -22,4 +23,4 @@ def build(assignment: Assignment) -> Path:
     for name, content in sorted(files.items(), key=lambda file: file[0] != KIT):
         (target / name).parent.mkdir(parents=True, exist_ok=True)
         (target / name).write_bytes(content)
-    return target
+    return [target / name for name in files]

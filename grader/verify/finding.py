@@ -1,0 +1,18 @@
+"""What `grader verify` says about one claim."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from grader.model.result import Result
+
+
+@dataclass(frozen=True)
+class Finding:
+    claim: str
+    faults: Sequence[str] = ()  # each refutes the claim: the place, the problem and the remedy
+    doubts: Sequence[str] = ()  # worth a look, but a sound assignment may have them
+
+
+def shortfall(result: Result) -> list[str]:
+    """Say what keeps a result from full marks."""
+    return [*result.reasons, *(f"fails {check.id}" for check in result.checks if check.state != "passed")]

@@ -1,0 +1,202 @@
+"""Plants small bugs in a solution, one at a time. No code runs here."""
+
+import ast
+import copy
+import os
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+from grader.course.fences import FUNCTIONS, find_fences
+from grader.model.assignment import Assignment
+
+Node = TypeVar("Node", bound=ast.AST)
+
+CONTEXT = 40  # characters shown on each side of a change in a long line
+
+OPERATORS: dict[type[ast.AST], tuple[type[ast.AST], ...]] = {
+    ast.Lt: (ast.LtE, ast.GtE),
+    ast.LtE: (ast.Lt, ast.Gt),
+    ast.Gt: (ast.GtE, ast.LtE),
+    ast.GtE: (ast.Gt, ast.Lt),
+    ast.Eq: (ast.NotEq,),
+    ast.NotEq: (ast.Eq,),
+    ast.Is: (ast.IsNot,),
+    ast.IsNot: (ast.Is,),
+    ast.In: (ast.NotIn,),
+    ast.NotIn: (ast.In,),
+    ast.Add: (ast.Sub,),
+    ast.Sub: (ast.Add,),
+    ast.Mult: (ast.Add,),
+    ast.Div: (ast.Mult, ast.FloorDiv),
+    ast.FloorDiv: (ast.Mod,),
+    ast.Mod: (ast.FloorDiv,),
+    ast.Pow: (ast.Mult,),
+    ast.BitAnd: (ast.BitOr,),
+    ast.BitOr: (ast.BitAnd,),
+    ast.And: (ast.Or,),
+    ast.Or: (ast.And,),
+}
+OPPOSITES = {"min": "max", "max": "min", "any": "all", "all": "any"}
+EASILY_FORGOTTEN = ("abs", "copy", "list", "lower", "reversed", "round", "set", "sorted", "strip", "upper")
+
+
+@dataclass(frozen=True)
+class Mutant:
+    file: str
+    line: int
+    step: str
+    name: str  # "total: if n < 0: -> if n <= 0:". It has no line number, so that it outlasts edits elsewhere.
+    source: str  # the whole file, with the bug
+
+
+def other_operator(node: ast.AST) -> Iterator[ast.AST]:
+    if isinstance(node, ast.BinOp | ast.BoolOp | ast.AugAssign):
+        for other in OPERATORS.get(type(node.op), ()):
+            yield _with(node, op=other())
+    elif isinstance(node, ast.Compare):
+        for index, operator in enumerate(node.ops):
+            for other in OPERATORS[type(operator)]:
+                yield _with(node, ops=[*node.ops[:index], other(), *node.ops[index + 1 :]])
+
+
+def other_constant(node: ast.AST) -> Iterator[ast.AST]:
+    match node:
+        case ast.Constant(bool(truth)):
+            yield ast.Constant(not truth)
+        case ast.Constant(int(number) | float(number)):
+            yield from (ast.Constant(number + 1), ast.Constant(number - 1))
+        case ast.Constant(str(text)):
+            yield ast.Constant(text + "?")
+
+
+def fixed_condition(node: ast.AST) -> Iterator[ast.AST]:
+    if isinstance(node, ast.If | ast.IfExp):
+        yield from (_with(node, test=ast.Constant(truth)) for truth in (True, False))
+
+
+def forgotten_part(node: ast.AST) -> Iterator[ast.AST]:
+    match node:
+        case ast.UnaryOp(ast.Not() | ast.USub(), operand):
+            yield operand
+        case ast.Call(ast.Name(name), [argument]) if name in EASILY_FORGOTTEN:
+            yield argument
+        case ast.Call(ast.Attribute(owner, name), []) if name in EASILY_FORGOTTEN:
+            yield owner
+        case ast.Return(value) if value and ast.unparse(value) != "None":
+            yield ast.Return(ast.Constant(None))
+
+
+def forgotten_statement(node: ast.AST) -> Iterator[ast.AST]:
+    match node:
+        case ast.Assign([ast.Name()]) | ast.AnnAssign(ast.Name(), _, ast.expr()):
+            pass  # Any test would notice the NameError, so this would flatter the suite.
+        case ast.Expr() | ast.Assign() | ast.AnnAssign() | ast.AugAssign() | ast.Raise() | ast.Delete():
+            yield ast.Pass()
+        case ast.Break() | ast.Continue():
+            yield ast.Pass()
+
+
+def opposite_function(node: ast.AST) -> Iterator[ast.AST]:
+    match node:
+        case ast.Call(ast.Name(name)) if name in OPPOSITES:
+            yield _with(node, func=ast.Name(OPPOSITES[name], ast.Load()))
+
+
+BUGS = (
+    other_operator,
+    other_constant,
+    fixed_condition,
+    forgotten_part,
+    forgotten_statement,
+    opposite_function,
+)
+
+
+def mutants_of(assignment: Assignment) -> list[Mutant]:
+    """Mutate the fenced code or, in an assignment without fences, all of the listed Python files."""
+    steps = assignment.settings.steps
+    own_tests = {step.student_tests.file for step in steps.values() if step.student_tests}
+    files = [name for name in assignment.starter or assignment.solution if name not in own_tests]
+    return [
+        mutant
+        for name in files
+        if name.endswith(".py")
+        for mutant in _mutants_in(name, assignment.solution[name], bool(steps))
+    ]
+
+
+def _mutants_in(file: str, source: str, by_step: bool) -> Iterator[Mutant]:
+    tree, fences = ast.parse(source), find_fences(source, file)
+    plain = ast.unparse(tree)
+    seen, names = {plain}, Counter[str]()
+    for parent, field, node, scope in list(_sites(tree, ())):
+        step = next((fence.step for fence in fences if fence.holds(node.lineno)), None)
+        if fences and not step:
+            continue
+        for changed in (changed for bug in BUGS for changed in bug(node)):
+            text = _unparse_with(tree, parent, field, node, ast.copy_location(changed, node))
+            if text not in seen:
+                seen.add(text)
+                name = f"{'.'.join(scope) or file}: {_difference(plain, text)}"
+                names[name] += 1
+                name += f" (#{names[name]})" if names[name] > 1 else ""
+                yield Mutant(file, node.lineno, step if step and by_step else "", name, text)
+
+
+def _sites(
+    parent: ast.AST, scope: tuple[str, ...]
+) -> Iterator[tuple[ast.AST, str, ast.stmt | ast.expr, tuple[str, ...]]]:
+    """Yield each piece of code that decides a result, with where it hangs in the tree."""
+    for field, value in ast.iter_fields(parent):
+        # The wording of an error is the student's own, and annotations and patterns compute nothing.
+        if field in ("annotation", "returns", "pattern", "format_spec") or isinstance(parent, ast.Raise):
+            continue
+        for node in value if isinstance(value, list) else [value]:
+            if isinstance(node, ast.AST) and not _is_inert(node):
+                if isinstance(node, ast.stmt | ast.expr):
+                    yield parent, field, node, scope
+                named = (node.name,) if isinstance(node, (*FUNCTIONS, ast.ClassDef)) else ()
+                yield from _sites(node, scope + named)
+
+
+def _is_inert(node: ast.AST) -> bool:
+    match node:
+        case ast.Expr(ast.Constant()) | ast.Assert() | ast.If(ast.Compare(ast.Name("__name__"))):
+            return True
+    return False
+
+
+def _with(node: Node, **fields: object) -> Node:
+    changed = copy.copy(node)
+    vars(changed).update(fields)
+    return changed
+
+
+def _unparse_with(tree: ast.AST, parent: ast.AST, field: str, old: ast.AST, new: ast.AST) -> str:
+    value = getattr(parent, field)
+    setattr(
+        parent, field, [new if item is old else item for item in value] if isinstance(value, list) else new
+    )
+    try:
+        return ast.unparse(tree)
+    except ValueError:  # Before 3.12, Python cannot write out every f-string.
+        setattr(parent, field, value)
+        return ast.unparse(tree)
+    finally:
+        setattr(parent, field, value)
+
+
+def _difference(before: str, after: str) -> str:
+    pairs = zip(before.split("\n"), after.split("\n"), strict=False)
+    old, new = next((old.strip(), new.strip()) for old, new in pairs if old != new)
+    at = len(os.path.commonprefix([old, new]))
+
+    def clipped(line: str) -> str:
+        if len(line) <= 2 * CONTEXT:
+            return line
+        start, end = max(0, at - CONTEXT), at + CONTEXT
+        return "..." * (start > 0) + line[start:end] + "..." * (end < len(line))
+
+    return f"{clipped(old)} -> {clipped(new)}"

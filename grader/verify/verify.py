@@ -1,0 +1,31 @@
+"""Proves an assignment sound."""
+
+from collections.abc import Iterator
+
+from grader.model.assignment import Assignment
+from grader.verify import claims, mutation, starter
+from grader.verify.bench import Bench
+from grader.verify.finding import Finding
+
+CLAIMS = (  # the quick ones first
+    claims.ids_agree,
+    starter.starter_is_current,
+    starter.starter_keeps_secrets,
+    claims.solution_earns_everything,
+    claims.starter_earns_nothing,
+    claims.public_tests_stand_alone,
+    claims.blanking_loses_the_step,
+    claims.runs_agree,
+    claims.other_solutions_are_accepted,
+    claims.mistakes_lose_marks,
+    mutation.mutants_are_caught,
+)
+
+
+def verify(assignment: Assignment, confine: bool = True) -> Iterator[Finding]:
+    """Yield each finding as soon as it is known. Raise GraderError if the assignment cannot be graded."""
+    with Bench(assignment, confine) as bench:
+        plan = bench.plan()
+        for claim in CLAIMS:
+            if finding := claim(bench, plan):
+                yield finding
