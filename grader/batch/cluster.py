@@ -1,0 +1,166 @@
+"""A pool whose runners are on the workers of a dask cluster."""
+
+import logging
+import pickle
+import threading
+import time
+import uuid
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from grader.model.assignment import Assignment
+from grader.model.errors import GraderError
+from grader.model.report import REPORT_FORMAT, Plan, Report, Run
+from grader.model.submission import Submission
+from grader.running.key import versions
+from grader.running.runner import Runner
+from grader.running.supervise import Cancelled
+
+try:
+    import dask.config
+    import dask.utils
+    import distributed
+except ImportError:
+    remedy = 'In the grader\'s source folder, run: pip install ".[cluster]"'
+    raise GraderError("--scheduler", "this needs the `cluster` extra.", remedy) from None
+
+from grader.batch import remote
+
+POLL_SECONDS = 0.5
+TASKS_A_THREAD = 2  # one runs while the other travels
+RESUME = "Run this again when the cluster is back: what was graded is kept."
+
+
+class ClusterPool:
+    """dask runs a lost worker's tasks again. Only this process writes, so nothing can count twice."""
+
+    def __init__(
+        self,
+        assignment: Assignment,
+        address: str,
+        jobs: int | None,
+        confine: bool,
+        private: Iterable[Path] = (),
+    ) -> None:
+        """`private` are folders to keep from student code, should the workers see them too."""
+        self._address = address
+        self._batch = f"grader-{uuid.uuid4().hex}"
+        self._patience = dask.utils.parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
+        self._cancelled = threading.Event()
+        self._guards: tuple[str, ...] | None = None
+        with ExitStack() as stack, self._connection():
+            stack.enter_context(_silence())
+            self._client = self._connect()
+            stack.callback(self._disconnect)
+            threads = self._workers()
+            self.size = jobs or TASKS_A_THREAD * sum(threads.values())
+            self._install(pickle.dumps((assignment, [path.resolve() for path in private], confine)))
+            # This warms every worker at once. The first one sets the guards that all must have.
+            warming = [self._submit(Runner.guards, worker=worker) for worker in threads]
+            self._guards = [self._wait(future) for future in warming][0]
+            for future in [self._submit(Runner.guards, worker=worker) for worker in threads]:
+                self._wait(future)
+            self._stack = stack.pop_all()
+
+    def guards(self) -> tuple[str, ...]:
+        return self._guards or ()
+
+    def plan(self) -> Plan:
+        with self._connection():
+            plan: Plan = self._wait(self._submit(Runner.plan))
+            return plan
+
+    def run(self, submission: Submission, plan: Plan, key: str) -> Report:
+        with self._connection():
+            try:
+                report: Report = self._wait(self._submit(Runner.run, submission, plan, key))
+            except distributed.KilledWorker:
+                error = "The grader failed: each worker that took this submission died."
+                report = Report([], grader=Run(REPORT_FORMAT, "", submission.receipt, error=error))
+            return report
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def close(self) -> None:
+        self._stack.close()
+
+    def _connect(self) -> Any:
+        try:
+            return distributed.Client(self._address)  # type: ignore[no-untyped-call]
+        except (OSError, ValueError, TypeError) as error:
+            remedy = "Give the address that `dask scheduler` prints, such as tcp://10.0.0.1:8786."
+            raise GraderError(self._address, f"cannot reach a dask scheduler ({error}).", remedy) from None
+
+    def _disconnect(self) -> None:
+        with suppress(OSError, KeyError, RuntimeError):
+            if self._client.status == "running":
+                self._client.unregister_worker_plugin(self._batch)
+        with suppress(OSError):
+            self._client.close()
+
+    @contextmanager
+    def _connection(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, CancelledError, distributed.KilledWorker, distributed.client.ClosedClientError):
+            raise GraderError(self._address, "the cluster was lost.", RESUME) from None
+
+    def _workers(self) -> dict[str, int]:
+        """Return each worker's number of threads. Wait for one, which may be starting or restarting."""
+        deadline = time.monotonic() + self._patience
+        while not (threads := self._client.nthreads()):
+            if self._cancelled.wait(POLL_SECONDS):
+                raise Cancelled
+            if time.monotonic() > deadline:
+                problem = f"this scheduler has had no workers for {self._patience:g} s."
+                remedy = f"Start some with `dask worker {self._address}`, and run this again."
+                raise GraderError(self._address, problem, remedy)
+        return dict(threads)
+
+    def _install(self, batch: bytes) -> None:
+        wanted = versions()
+        remedy = "Install it there, with the same versions as here, and restart that process."
+        for worker, found in self._client.run(versions, on_error="return").items():
+            if isinstance(found, dict):
+                remote.require_versions(worker, found, wanted)
+            elif not isinstance(found, OSError):  # It has just died, which is no reason to stop.
+                raise GraderError(f"worker {worker}", f"it cannot load the grader ({found}).", remedy)
+        try:
+            self._client.register_plugin(remote.Sweeper(self._batch, self._client.id), self._batch)
+        except (ImportError, AttributeError) as error:
+            problem = f"the scheduler cannot load the grader ({error})."
+            raise GraderError(self._address, problem, remedy) from None
+        self._client.register_plugin(remote.Runners(wanted, batch), self._batch)
+
+    def _submit(self, method: Callable[..., object], *arguments: object, worker: str | None = None) -> Any:
+        # As bytes, the request is opened only by a worker whose versions have been checked.
+        task = (self._batch, self._guards, pickle.dumps((method, arguments)))
+        key = f"{method.__name__}-{uuid.uuid4().hex}"  # dask learns how long a task takes by its first word.
+        return self._client.submit(
+            remote.call, *task, key=key, workers=worker, allow_other_workers=bool(worker)
+        )
+
+    def _wait(self, future: Any) -> Any:
+        while not self._cancelled.is_set():
+            try:
+                distributed.wait(future, timeout=POLL_SECONDS)  # type: ignore[no-untyped-call]
+                return future.result(timeout=self._patience)
+            except TimeoutError:
+                self._workers()
+        raise Cancelled
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    """dask would tell, in tables and tracebacks, what one message of ours says."""
+    logging.disable()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(logging.NOTSET)
