@@ -1,6 +1,6 @@
 """The one error type for bad input from an author, an instructor or the command line."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 class GraderError(Exception):
@@ -20,6 +20,11 @@ def closest(word: str, choices: Iterable[str]) -> str:
     by_folded = {choice.casefold(): choice for choice in choices}
     close = get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.7)
     return by_folded[close[0]] if close else ""
+
+
+def some(names: Sequence[str], most: int = 10) -> str:
+    """List the first few names for a message, and count the rest."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
