@@ -34,12 +34,9 @@ def main() -> None:
     shared = Shared(setup)
     if setup.fork:
         os.close(events)
-        try:
-            if setup.warm_up:
-                warm_up(setup)
-            with_pytest(setup, lambda session: serve(session, shared, socket.socket(fileno=control)))
-        except (EOFError, ConnectionError):  # The supervisor has died.
-            workspace.remove(Path(setup.home))
+        if setup.warm_up:
+            warm_up(setup)
+        with_pytest(setup, lambda session: serve(session, shared, socket.socket(fileno=control)))
     else:
         job = msgspec.msgpack.decode(read_frame(control), type=Job)
         with_pytest(setup, lambda session: work(session, shared, job, events, None))
@@ -76,9 +73,11 @@ def serve(session: pytest.Session, shared: Shared, control: socket.socket) -> No
                 os.close(fds[0])
                 answer = str(child)
             control.sendall(framed(answer.encode()))
-    finally:
+    except (EOFError, ConnectionError):  # The supervisor has died.
         if child:
             end(child)
+        workspace.remove(Path(setup.home))
+        os._exit(0)
 
 
 def preload(modules: list[str]) -> None:

@@ -44,6 +44,7 @@ class Calls:
         self._write = write
         self._depth = 0
         self.last_result = 0  # its id
+        self.last_function: Any = None  # without its `self`
 
     def settle(self) -> None:
         self._settled = len(self._records)
@@ -66,6 +67,7 @@ class Calls:
         def call(*args: Any, **kwargs: Any) -> Any:
             if self._depth:  # a callback of the test's, which the student's code is calling
                 return function(*args, **kwargs)
+            self.last_function = function.__func__ if type(function) is types.MethodType else function
             if self._write and len(self._records) < MAX_WRITTEN:
                 return self._call(function, args, kwargs)
             latest = self._latest = [function, args, kwargs]

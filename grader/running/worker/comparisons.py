@@ -106,11 +106,16 @@ class Comparisons:
             name, left, right = MIRRORED[name], right, left
         return Failure("assertion", actual=value_of(left), operator=name, expected=value_of(right))
 
-    def _check_honest(self, left: Any, right: Any, depth: int) -> None:
-        """If the student's `__eq__` has called plain data equal, see whether it says so of anything."""
+    def _check_honest(self, left: Any, right: Any, depth: int, returned: int | None = None) -> None:
+        """If the student's object has called plain data equal, see whether it says so of anything.
+
+        `returned` is the side, 0 or 1, that is part of what the student's code gave back.
+        """
         kind = type(left)
         if left is right or (kind is type(right) and (kind in PLAIN or kind is str)) or not depth:
             return
+        if returned is None:
+            returned = {id(left): 0, id(right): 1}.get(self._calls.last_result)
         if kind is type(right) and kind in (list, tuple, dict):
             pairs = (
                 ((left[key], right.get(key)) for key in left)
@@ -118,10 +123,12 @@ class Comparisons:
                 else zip(left, right, strict=False)
             )
             for pair in islice(pairs, 50):
-                self._check_honest(*pair, depth - 1)
+                self._check_honest(*pair, depth - 1, returned)
             return
-        for value, other in ((left, right), (right, left)):
+        for side, (value, other) in enumerate(((left, right), (right, left))):
             code = getattr(type(value).__eq__, "__code__", None)
+            if code and side == returned and type(value).__name__ == "_ANY":  # unittest.mock's
+                code = getattr(self._calls.last_function, "__code__", None)
             if code and code.co_filename in self._files and not self._calls.is_ours(type(other)):
                 try:
                     if value == "\0no answer" and value == -8191.25:

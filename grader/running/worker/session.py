@@ -98,14 +98,14 @@ class Reporter:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, Any]:
         """Subtests come through here too, which is how a failed one is never lost."""
+        raised = call.excinfo  # pytest is about to put its own exception in place of a SkipTest.
         report = yield
+        raised = raised or call.excinfo
         is_subtest = call.when == "call" and self._in_subtest(sys._getframe())
         if not is_subtest:
             self.stages[call.when] = report
         if not report.passed and self.outcome == "passed":
-            failure = (
-                self._failure_of(call.excinfo.value) if call.excinfo else Failure("assertion", "It passed.")
-            )
+            failure = self._failure_of(raised.value) if raised else Failure("assertion", "It passed.")
             if report.skipped:
                 if is_subtest and self._skipped_by_suite(call):
                     return report

@@ -40,8 +40,11 @@ def screen(tree: ast.Module, source: str, suites: frozenset[str]) -> Iterator[tu
         for alias in node.names
         if (getattr(node, "module", None) or alias.name).partition(".")[0] in FRAMEWORKS
     }
+    innocent = set()
     for node in nodes:
         match node:
+            case ast.Subscript(table, ast.Name("__name__")) | ast.Compare(comparators=[table]):
+                innocent.add(table)  # One's own module, or a look at whether another is loaded.
             case ast.Import() | ast.ImportFrom():
                 module = getattr(node, "module", None)
                 for name in (f"{module}.{alias.name}" if module else alias.name for alias in node.names):
@@ -52,7 +55,7 @@ def screen(tree: ast.Module, source: str, suites: frozenset[str]) -> Iterator[tu
             case ast.Call(func, [ast.Constant(str(name)), *_]) if "import" in ast.unparse(func):
                 if INNARDS.match(name) or name.partition(".")[0] in (*FRAMEWORKS, *suites):
                     yield f"imports {name}, which is part of the grading", node.lineno
-            case ast.Attribute(ast.Name("sys"), "modules"):
+            case ast.Attribute(ast.Name("sys"), "modules") if node not in innocent:
                 yield "reaches into other modules through sys.modules", node.lineno
             case ast.Attribute(attr=name) if name in PRYING:
                 yield LOOKS_AROUND, node.lineno
