@@ -1,0 +1,105 @@
+"""Packs an assignment and this very copy of the grader into the zip that Gradescope takes."""
+
+import re
+import sys
+from contextlib import suppress
+from importlib import metadata
+from io import BytesIO
+from pathlib import Path
+from typing import Literal
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+import msgspec
+from msgspec.structs import replace
+
+import grader
+from grader.course.load import course_folder, read_tree
+from grader.model.assignment import Assignment
+from grader.model.errors import GraderError
+from grader.running.runner import Runner
+from grader.scoring.lateness import due_time
+
+BUNDLE = "bundle.msgpack"
+OWN_MB = 256  # kept from student code, for the grader and Gradescope's harness
+MIN_STUDENT_MB = 128
+# Shares of the wall-clock limit. The first two count CPU time, which half a CPU takes twice as long to give.
+PUBLIC_SHARE, FULL_SHARE, KILL_SHARE = 0.1, 0.3, 0.9
+
+
+class Bundle(msgspec.Struct, frozen=True):
+    """The assignment's limits are already cut to fit the platform's."""
+
+    format: Literal[1]
+    assignment: Assignment
+    public_seconds: float
+
+
+def export(assignment: Assignment, out: Path, minutes: int, memory_mb: int) -> Assignment:
+    """Write the zip. Return the assignment as it will be graded."""
+    _refuse_unfit(out, Path(assignment.folder))
+    if memory_mb < OWN_MB + MIN_STUDENT_MB:
+        raise GraderError("--memory-mb", "this is too little.", f"Give {OWN_MB + MIN_STUDENT_MB} or more.")
+    due_time(assignment.settings.rules)
+    seconds = minutes * 60
+    assignment = limited(assignment, seconds * FULL_SHARE, memory_mb - OWN_MB)
+    with Runner(assignment) as runner:
+        runner.plan()
+    bundle = Bundle(1, replace(assignment, folder="", handout=""), seconds * PUBLIC_SHARE)
+    package = read_tree(Path(grader.__file__).parent, leave_out=("bundled",))
+    requirements = [*_requirements(), *assignment.settings.ci.packages]
+    files = {
+        "setup.sh": _script("setup.sh").replace("@PYTHON@", "{}.{}".format(*sys.version_info)),
+        "run_autograder": _script("run_autograder").replace("@SECONDS@", f"{seconds * KILL_SHARE:.0f}"),
+        "requirements.txt": "".join(f"{line}\n" for line in requirements),
+        "constraints.txt": "".join(map(_pin, requirements)),
+        BUNDLE: msgspec.msgpack.encode(bundle),
+    } | {f"grader/{name}": content for name, content in package.items()}
+    out.parent.mkdir(parents=True, exist_ok=True)
+    out.write_bytes(_zipped(files))
+    return assignment
+
+
+def limited(assignment: Assignment, seconds: float, memory_mb: int = sys.maxsize) -> Assignment:
+    limits = assignment.settings.limits
+    limits = replace(
+        limits,
+        submission_seconds=min(limits.submission_seconds, seconds),
+        memory_mb=min(limits.memory_mb, memory_mb),
+    )
+    return replace(assignment, settings=replace(assignment.settings, limits=limits))
+
+
+def _refuse_unfit(out: Path, folder: Path) -> None:
+    if out.suffix.lower() != ".zip" or out.is_dir():
+        raise GraderError(out, "this is not the name of a zip.", "Give one such as autograder.zip.")
+    for inside in (folder, course_folder(folder, "solutions"), course_folder(folder, "starter")):
+        if out.resolve().is_relative_to(inside.resolve()):
+            problem = f"the bundle holds the solution, and files in {inside} can reach students."
+            raise GraderError(out, problem, "Give another --out.")
+
+
+def _script(name: str) -> str:
+    return Path(__file__).with_name(name).read_text("utf-8")
+
+
+def _requirements() -> list[str]:
+    return [line for line in metadata.requires("stepgrader") or () if "extra ==" not in line]
+
+
+def _pin(requirement: str) -> str:
+    """Hold a library to the version with which the instructor grades."""
+    name = re.split(r"[^\w.-]", requirement)[0]
+    with suppress(metadata.PackageNotFoundError):
+        return f"{name}=={metadata.version(name).partition('+')[0]}\n"
+    return ""
+
+
+def _zipped(files: dict[str, str | bytes]) -> bytes:
+    buffer = BytesIO()
+    with ZipFile(buffer, "w") as archive:
+        for name, content in files.items():
+            info = ZipInfo(name)
+            info.create_system = 3  # Unix. Otherwise unzip ignores the mode of a zip made on Windows.
+            info.external_attr = (0o100755 if name in ("setup.sh", "run_autograder") else 0o100644) << 16
+            archive.writestr(info, content, ZIP_DEFLATED)
+    return buffer.getvalue()

@@ -1,0 +1,134 @@
+"""Grades one submission in Gradescope's folders, and keeps results.json valid all the while."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from grader.check.gradescope.bundle import BUNDLE, Bundle, limited
+from grader.check.gradescope.metadata import with_metadata
+from grader.course.starter import public_kit
+from grader.export.gradescope import results_json
+from grader.feedback.advice import explain
+from grader.feedback.characters import harmless
+from grader.feedback.diagnoses.problems import diagnose_problem
+from grader.feedback.example import Listing
+from grader.feedback.terminal import render
+from grader.feedback.text import describe, notice_lines
+from grader.feedback.wording import UNGRADED
+from grader.intake import read_folder
+from grader.model.assignment import Assignment
+from grader.model.errors import GraderError
+from grader.model.report import Plan, Report
+from grader.model.result import Result
+from grader.model.submission import Submission
+from grader.running.runner import Runner
+from grader.scoring.rules import final_result
+from grader.scoring.score import score
+
+PLAN = "plan.msgpack"
+NOBODY = 65534
+UNFINISHED = "Grading ran out of time or was stopped, so the hidden checks have earned nothing yet."
+HIDDEN = "Your score includes hidden checks. You will see them, and the score, when grades are published."
+
+
+def prepare(root: Path) -> None:
+    """Run the solution once, for all submissions."""
+    with Runner(_read_bundle(root).assignment, [root]) as runner:
+        (root / "source" / PLAN).write_bytes(msgspec.msgpack.encode(runner.plan()))
+
+
+def run(root: Path) -> None:
+    bundle = _read_bundle(root)
+    plan = msgspec.msgpack.decode((root / "source" / PLAN).read_bytes(), type=Plan)
+    assignment = bundle.assignment
+    (root / "submission").mkdir(exist_ok=True)
+    submission = read_folder(root / "submission", assignment)
+    receipt, rules = with_metadata(
+        root / "submission_metadata.json", submission.receipt, assignment.settings.rules
+    )
+    assignment = replace(assignment, settings=replace(assignment.settings, rules=rules))
+    bundle, submission = replace(bundle, assignment=assignment), replace(submission, receipt=receipt)
+    with open(root / "results" / "results.json", "r+b", buffering=0) as file:
+        if not _become_nobody():
+            _require_landlock(assignment, root)
+        for results in _ever_fuller(bundle, plan, submission, root):
+            # The folder is closed to us now, so no rename. One write covers all of the last result.
+            size = file.seek(0, os.SEEK_END)
+            file.seek(0)
+            file.write(results.ljust(size))
+
+
+def _read_bundle(root: Path) -> Bundle:
+    bundle = msgspec.msgpack.decode((root / "source" / BUNDLE).read_bytes(), type=Bundle)
+    folder = root / "source" / "assignments" / bundle.assignment.name
+    return replace(bundle, assignment=replace(bundle.assignment, folder=str(folder)))
+
+
+def _become_nobody() -> bool:
+    """Give up root, if Python still runs then. Linux hides the memory of a process that has done so."""
+    assert sys.platform != "win32"
+    os.chdir("/")
+    try:
+        trial = [sys.executable, "-I", "-c", "import grader"]
+        subprocess.run(trial, user=NOBODY, group=NOBODY, extra_groups=[], check=True, capture_output=True)
+    except (OSError, subprocess.CalledProcessError):
+        return False
+    os.setgroups([])
+    os.setgid(NOBODY)
+    os.setuid(NOBODY)
+    return True
+
+
+def _require_landlock(assignment: Assignment, root: Path) -> None:
+    with Runner(assignment, [root]) as runner:
+        if "files" not in runner.guards():
+            problem = "student code could read the solution: there is no Landlock, and no user to run it as."
+            raise GraderError(root, problem, "Run as root, with a Python that every user can run.")
+
+
+def _ever_fuller(bundle: Bundle, plan: Plan, submission: Submission, root: Path) -> Iterator[bytes]:
+    """What a student sees at once comes from a run that holds no hidden test, so it cannot leak one."""
+    assignment, preview = bundle.assignment, None
+    hides = any(test.hidden for test in plan.tests)
+
+    def results(report: Report, warning: str = "") -> bytes:
+        result = explain(final_result(assignment, plan, report), assignment.outline)
+        shown = preview if hides else result
+        output = "\n\n".join(filter(None, (warning, *_message(result, shown, hides))))
+        return results_json(result, shown, hides, output, describe)
+
+    if hides and (kit := public_kit(assignment, plan)).plan.tests:
+        report = _report(limited(kit.assignment, bundle.public_seconds), kit.plan, submission, root)
+        preview = explain(score(kit.assignment, kit.plan, report), kit.assignment.outline)
+        assert report.grader
+        unfinished = replace(report.grader, review=(*report.grader.review, UNFINISHED))
+        yield results(replace(report, grader=unfinished), UNFINISHED)
+    yield results(_report(assignment, plan, submission, root))
+
+
+def _report(assignment: Assignment, plan: Plan, submission: Submission, root: Path) -> Report:
+    with Runner(assignment, [root]) as runner:
+        return runner.run(submission, plan)
+
+
+def _message(result: Result, shown: Result | None, hides: bool) -> Iterator[str]:
+    if result.status == "missing" or not hides:
+        yield render(result)
+        return
+    # The reasons stay with the staff: a run beside the hidden tests may have shaped them.
+    if result.status != "graded" and not (shown and shown.status == result.status):
+        yield UNGRADED[result.status]
+    yield HIDDEN
+    if shown:
+        yield render(replace(shown, title=f"{shown.title}: the public checks only"))
+        return
+    listing = Listing(result.sources)
+    yield harmless("\n".join(notice_lines(result)).strip())
+    for problem in result.problems:
+        if problem.kind == "syntax":
+            yield harmless(diagnose_problem(problem, listing).text)
