@@ -47,13 +47,14 @@ def export(assignment: Assignment, out: Path, minutes: int, memory_mb: int) -> A
     bundle = Bundle(1, replace(assignment, folder="", handout=""), seconds * PUBLIC_SHARE)
     package = read_tree(Path(grader.__file__).parent, leave_out=("bundled",))
     requirements = [*_requirements(), *assignment.settings.ci.packages]
-    files = {
+    files: dict[str, str | bytes] = {
         "setup.sh": _script("setup.sh").replace("@PYTHON@", "{}.{}".format(*sys.version_info)),
         "run_autograder": _script("run_autograder").replace("@SECONDS@", f"{seconds * KILL_SHARE:.0f}"),
         "requirements.txt": "".join(f"{line}\n" for line in requirements),
         "constraints.txt": "".join(map(_pin, requirements)),
         BUNDLE: msgspec.msgpack.encode(bundle),
-    } | {f"grader/{name}": content for name, content in package.items()}
+        **{f"grader/{name}": content for name, content in package.items()},
+    }
     out.parent.mkdir(parents=True, exist_ok=True)
     out.write_bytes(_zipped(files))
     return assignment

@@ -46,7 +46,6 @@ def run(root: Path) -> None:
     bundle = _read_bundle(root)
     plan = msgspec.msgpack.decode((root / "source" / PLAN).read_bytes(), type=Plan)
     assignment = bundle.assignment
-    (root / "submission").mkdir(exist_ok=True)
     submission = read_folder(root / "submission", assignment)
     receipt, rules = with_metadata(
         root / "submission_metadata.json", submission.receipt, assignment.settings.rules

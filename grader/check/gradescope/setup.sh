@@ -4,10 +4,10 @@ set -euo pipefail
 umask 022
 version=@PYTHON@
 here=$(cd "$(dirname "$0")" && pwd)
-for root in "$here" "$(dirname "$here")" /autograder; do
+for root in "$here" "$(dirname "$here")" /autograder ""; do
     [ -f "$root/source/bundle.msgpack" ] && break
 done
-home=$root/stepgrader
+home=${root:?unzip the bundle into a folder called source}/grader-runtime
 python=$home/venv/bin/python
 
 from_apt() {

@@ -1,0 +1,58 @@
+name: Grade a submission
+description: >-
+  Runs all of an assignment's tests on one submission. A hidden check shows its label alone.
+  Use it in a private course repository, never in a student's: see docs/ci.md.
+inputs:
+  assignment:
+    description: The assignments/NAME folder, in a checkout of the course
+    required: true
+  submission:
+    description: The folder that holds the student's work
+    required: true
+  pass-mark:
+    description: The percentage from which the step succeeds. Without it, every check must pass.
+    required: false
+outputs:
+  folder:
+    description: Holds feedback.html, result.json and junit.xml
+    value: ${{ steps.install.outputs.folder }}
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v6
+      with:
+        python-version: "3.13"
+        update-environment: false
+    - id: install
+      name: Install the grader that this action comes with
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+        ASSIGNMENT: ${{ inputs.assignment }}
+      run: |
+        venv=$RUNNER_TEMP/grader-venv
+        "$PYTHON" -I -m venv "$venv"
+        "$venv/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
+        "$venv/bin/python" -I - "$ASSIGNMENT" >"$venv/packages.txt" <<'END'
+        import sys
+        from grader.course.load import load_assignment
+        from grader.model.errors import GraderError
+        try:
+            print(*load_assignment(sys.argv[1]).settings.ci.packages, sep="\n", end="")
+        except GraderError:
+            pass  # The next step reports it.
+        END
+        [ ! -s "$venv/packages.txt" ] || "$venv/bin/pip" install --quiet -r "$venv/packages.txt"
+        echo "folder=$(mktemp -d "$RUNNER_TEMP/feedback-XXXXXX")" >>"$GITHUB_OUTPUT"
+    - name: Grade
+      shell: bash
+      env:
+        ASSIGNMENT: ${{ inputs.assignment }}
+        SUBMISSION: ${{ inputs.submission }}
+        PASS_MARK: ${{ inputs.pass-mark }}
+        OUT: ${{ steps.install.outputs.folder }}
+      run: >-
+        "$RUNNER_TEMP/grader-venv/bin/grader" check --assignment="$ASSIGNMENT"
+        --labels-only --require-confinement ${PASS_MARK:+"--pass-mark=$PASS_MARK"}
+        --html "$OUT/feedback.html" --json "$OUT/result.json" --junit "$OUT/junit.xml" -- "$SUBMISSION"
