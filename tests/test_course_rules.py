@@ -46,10 +46,12 @@ def test_grace_a_cap_and_percent():
     assert [cost(time, rule) for time in times] == [0, -2, -5]
 
 
-@pytest.mark.parametrize("extension", [timedelta(days=2), datetime(2031, 3, 10, 23, 59)])
-def test_an_extension_moves_one_students_deadline(extension):
+@pytest.mark.parametrize(
+    "marks", [Marks(extra_time=timedelta(2)), Marks(extension=datetime(2031, 3, 10, 23, 59))]
+)
+def test_an_extension_moves_one_students_deadline(marks):
     times = [datetime(2031, 3, 10, 23, 59), datetime(2031, 3, 11, 0, 30)]
-    assert [cost(time, marks=Marks(extension=extension)) for time in times] == [0, -0.1]
+    assert [cost(time, marks=marks) for time in times] == [0, -0.1]
 
 
 def test_late_work_with_no_time_waits_for_a_person():

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grader.export.gradebook import read_gradebook
-from grader.export.marks import prepared_sheet, read_marks
+from grader.export.marks import completed, read_sheet, unused_entries
 from grader.export.roster import join
 from grader.model.errors import GraderError
 from grader.model.marks import Marks
@@ -89,7 +89,7 @@ def test_a_translated_moodle_worksheet_needs_only_its_column(book):
     text = "ID,Vollständiger Name,Status,Bewertung,Bestwertung,Zuletzt geändert\n"
     text += 'Teilnehmer/in7031,Mira V,,,"20,00",-\n'
     gradebook = book(text, column="Bewertung", from_moodle=True)
-    gradebook.fill(join([Receipt("7031", "Mira V")], "Moodle", gradebook).rows["7031"][0], 1, 8)
+    gradebook.fill(join([Receipt("7031", "Mira V")], "Moodle", gradebook, {}).rows["7031"][0], 1, 8)
     assert gradebook.grade(gradebook.people[0]) == "2,5"
 
 
@@ -110,7 +110,7 @@ def test_a_gradebook_that_cannot_be_used_is_refused_with_the_cause(book, text, c
 
 
 def test_an_id_without_its_zeros_is_a_near_match_and_no_more(book):
-    roster = join([Receipt("0429"), Receipt("77")], "plain", book("id,grade\n429,\n5,\n"))
+    roster = join([Receipt("0429"), Receipt("77")], "plain", book("id,grade\n429,\n5,\n"), {})
     assert not roster.rows
     assert "near match for row 2" in roster.doubts[0]
     assert "not in the gradebook" in roster.doubts[1]
@@ -119,7 +119,7 @@ def test_an_id_without_its_zeros_is_a_near_match_and_no_more(book):
 
 def test_namesakes_are_never_matched_by_name(book):
     text = "OrgDefinedId,Last Name,First Name,Lab Points Grade\n#1,Lee,Sam,\n#2,Lee,Sam,\n#3,Okoro,Tam,\n"
-    roster = join([Receipt("3", "Sam Lee"), Receipt("1", "Tam Okoro")], "Brightspace", book(text))
+    roster = join([Receipt("3", "Sam Lee"), Receipt("1", "Tam Okoro")], "Brightspace", book(text), {})
     assert {student: rows[0].ids for student, rows in roster.rows.items()} == {"1": ("3",)}
 
 
@@ -130,7 +130,7 @@ def test_a_moodle_teams_id_is_not_taken_for_a_participants(book):
         "Participant 2,Tam O,Team Otter",
     ]
     text = "Identifier,Full name,Group,Grade,Maximum Grade\n" + "".join(f"{row},,10\n" for row in rows)
-    roster = join([Receipt("58", "Team Otter")], "Moodle", book(text))
+    roster = join([Receipt("58", "Team Otter")], "Moodle", book(text), {})
     assert [person.name for person in roster.rows["58"]] == ["Mira V", "Tam O"]
 
 
@@ -144,7 +144,8 @@ SETTINGS = assignment(
 def sheet(tmp_path):
     def read(text):
         (tmp_path / "marks.csv").write_bytes(text.encode())
-        return read_marks(tmp_path / "marks.csv", SETTINGS, ["mira", "0429"])
+        found = read_sheet(tmp_path / "marks.csv", SETTINGS, 2000)
+        return found.marks("mira"), unused_entries(found, ["mira", "0429"])
 
     return read
 
@@ -152,8 +153,10 @@ def sheet(tmp_path):
 def test_the_sheet_is_read_as_a_spreadsheet_saves_it(sheet):
     header = "\ufeffWeek 3;;;;\r\n Student ;DESIGN (out of 3);demo;extension;submitted\r\n"
     entered, notices = sheet(header + ";;;;\r\nMira;2,5;x;2 days;09.03.2031 21:26\r\n'0429;;;;\r\n")
-    marks = Marks({"design": 2.5, "demo": -1}, extension=timedelta(2), submitted=datetime(2031, 3, 9, 21, 26))
-    assert (entered, notices) == ({"mira": marks}, [])
+    marks = Marks(
+        {"design": 2.5, "demo": -1}, extra_time=timedelta(2), submitted=datetime(2031, 3, 9, 21, 26)
+    )
+    assert (entered, notices) == (marks, [])
 
 
 @pytest.mark.parametrize(
@@ -162,6 +165,7 @@ def test_the_sheet_is_read_as_a_spreadsheet_saves_it(sheet):
         ("student,design\nmira,30\n", "row 2.*between 0 and 3"),
         ("student,design\nmira,good\n", "not a number"),
         ('student,override\nmira,"1,234"\n', "two ways"),
+        ("student,override\nmira,2001\n", "above the maximum"),
         ("student,submitted\nmira,3/4/2031 21:26\n", "one way"),
         ("student,design\n429,1\n", "near match"),
         ("student,design\nmira,1\nmira,2\n", "earlier row"),
@@ -184,8 +188,14 @@ def test_adding_to_the_sheet_loses_nothing_that_was_typed(tmp_path_factory, form
     path = tmp_path_factory.getbasetemp() / "marks.csv"
     typed = [["comment", "student", "mine"], [comment, "mira", aside], ["kept", "left", "too"]]
     path.write_bytes(saved(typed, *form))
-    receipts = [Receipt("mira"), Receipt("007", "=1+1")]
-    path.write_bytes(prepared_sheet(path, SETTINGS, receipts))
+    students = [("mira", ""), ("007", "=1+1"), ("mar12", "")]
+    path.write_bytes(completed(read_sheet(path, SETTINGS, 5), students))
     rows = list(csv.reader(io.StringIO(path.read_bytes().decode(form[1]), newline=""), delimiter=form[0]))
-    assert [row[:3] for row in rows] == [*typed, ["", "'007", ""]]
-    assert prepared_sheet(path, SETTINGS, receipts) is None
+    assert [row[:3] for row in rows] == [*typed, ["", "'007", ""], ["", "'mar12", ""]]
+    assert completed(read_sheet(path, SETTINGS, 5), students) is None
+
+
+def test_a_header_follows_the_rubrics_maximum(tmp_path):
+    (tmp_path / "marks.csv").write_text("student,design (out of 30)\nmira,2\n")
+    sheet = completed(read_sheet(tmp_path / "marks.csv", SETTINGS, 5), [])
+    assert sheet.startswith(b"student,design (out of 3),") and b"mira,2," in sheet

@@ -187,7 +187,8 @@ WRONG = "def double(x):\n    return 0\n"
         ["!pip install x\n%matplotlib inline\nfiles = !ls\nlen?", "%%bash\nexit 1", "%%time\n" + OTHER_WORK],
         ["%time two = 2", "def double(x):\n    %pwd\n    return (two * x\n    % 100)"],
         ["x = 1", "from __future__ import annotations\n" + OTHER_WORK],
-        [OTHER_WORK, "# grader: check\n" + WRONG, "import grader\n" + WRONG],
+        [OTHER_WORK, "# grader: check\n" + WRONG, "# grader: check\n" + WRITE + WRONG],
+        ["import grader\n" + OTHER_WORK, "from grader.cli.notebook import check\ncheck()"],
     ],
 )
 def test_a_notebook_gives_the_code_that_the_student_ended_with(read, cells):

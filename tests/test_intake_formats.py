@@ -117,6 +117,14 @@ submission_1:
   - {":name": Mira Vantori, ":sid": 0049921, ":email": mv@example.edu}
   - {":name": Tam Okoro, ":email": to@example.edu}
   :created_at: 2031-03-04 21:26:09.123456000 Z
+  :results:
+    output: 'one
+
+'
+  :history:
+  - :submitters:
+    - :sid: '77'
+    :created_at: 2031-03-01 10:00:00 Z
 submission_2:
   :submitters:
 """

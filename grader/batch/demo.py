@@ -1,5 +1,6 @@
 """Writes the bundled sample class. Its students are invented: each is the solution with a few edits."""
 
+import csv
 import tempfile
 from pathlib import Path
 
@@ -26,12 +27,16 @@ class SampleClass(Table, frozen=True):
 def demo(out: Path, watcher: Watcher) -> Summary:
     path = min(bundled_course().glob(f"assignments/*/{PROOF}/class.toml"))
     assignment = load_assignment(str(path.parent.parent))
-    with tempfile.TemporaryDirectory() as submissions:
-        for student in read_toml(path, SampleClass).students:
-            folder = Path(submissions, student.id)
-            folder.mkdir()
+    students = read_toml(path, SampleClass).students
+    with tempfile.TemporaryDirectory() as scratch:
+        submissions, roster = Path(scratch, "submissions"), Path(scratch, "roster.csv")
+        with roster.open("w", encoding="utf-8-sig", newline="") as file:
+            csv.writer(file).writerows([("id", "name"), *((each.id, each.name) for each in students)])
+        for student in students:
+            folder = submissions / student.id
+            folder.mkdir(parents=True)
             for name, source in apply_edits(student.edits, assignment.solution, path).items():
                 source = blank(source, name, student.blank) if student.blank else source
                 lines = (line for line in source.split("\n") if not MARKER.search(line))
                 (folder / name).write_text("\n".join(lines), "utf-8")
-        return grade(assignment, Options(Path(submissions), out), watcher)
+        return grade(assignment, Options(submissions, out, gradebook=roster), watcher)

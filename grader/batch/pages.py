@@ -2,14 +2,18 @@
 
 from pathlib import Path
 
-from grader.batch.publish import Line, Summary, publish_class, publish_student
+from msgspec.structs import replace
+
+from grader.batch.publish import MARKS, Line, Summary, publish_class, publish_student
 from grader.export.files import open_output, refuse_unfit
+from grader.export.marks import NOTHING, Sheet, completed, read_sheet, unused_entries
 from grader.model.assignment import Assignment
 from grader.model.errors import GraderError
+from grader.model.report import Report
 from grader.model.submission import fold
 from grader.running.runner import Runner
 from grader.scoring.plain import read_report
-from grader.scoring.score import score
+from grader.scoring.rules import final_result, full_marks
 
 MAX_REPORT_BYTES = 200_000_000
 
@@ -24,17 +28,37 @@ def make_pages(assignment: Assignment, reports: Path, out: Path) -> Summary:
         )
     with Runner(assignment) as runner:
         plan = runner.plan()
+    settings, maximum = assignment.settings, full_marks(assignment, plan)
+    is_origin = reports.resolve().parent == out.resolve()
     lines: dict[str, Line] = {}
     notices = []
+    unlisted: list[tuple[str, str]] = []  # whose reports bring no marks of a person with them
     with open_output(out, assignment.name) as output:
+        sheet = read_sheet(out / MARKS, settings, maximum)
         for path in paths:
             if path.stat().st_size > MAX_REPORT_BYTES:
                 notices.append(f"{path.name} was left out: it is over {MAX_REPORT_BYTES // 10**6} MB.")
                 continue
             report = read_report(path.read_text("utf-8-sig", "replace"), path.stem, assignment, plan)
-            result = score(assignment, plan, report)
+            result = final_result(assignment, plan, _with_marks(report, sheet, is_origin))
             if fold(result.student) in lines:
                 notices.append(f'{path.name} was left out: it is a second report for "{result.student}".')
-            else:
-                lines[fold(result.student)] = publish_student(output, assignment, result)
+                continue
+            lines[fold(result.student)] = publish_student(output, assignment, result)
+            if report.grader and report.grader.marks is None:
+                unlisted.append((result.student, result.name))
+        notices += unused_entries(sheet, list(lines))
+        # The sheet is read anew, because a person may have saved it in the meantime.
+        if unlisted and (content := completed(read_sheet(out / MARKS, settings, maximum), unlisted)):
+            output.write(MARKS, content)
         return publish_class(output, assignment, list(lines.values()), notices)
+
+
+def _with_marks(report: Report, sheet: Sheet, is_origin: bool) -> Report:
+    """A report's own marks stand, unless the sheet is the one that they came from, or has others."""
+    run = report.grader
+    assert run
+    entered = sheet.marks(run.receipt.student)
+    if entered != NOTHING or (is_origin and sheet.lists(run.receipt.student)):
+        return replace(report, grader=replace(run, marks=entered))
+    return report

@@ -21,6 +21,17 @@ def add_commands(commands: "Commands[ArgumentParser]") -> None:
     parser.add_argument(
         "--jobs", metavar="N", type=positive, help="submissions at a time (default: all cores)"
     )
+    parser.add_argument(
+        "--gradebook", metavar="CSV", type=Path, help="an LMS's gradebook or a roster, to fill in"
+    )
+    parser.add_argument(
+        "--column", metavar="NAME", default="", help="which of its columns, where that is unclear"
+    )
+    parser.add_argument(
+        "--partial", action="store_true", help="fill it in even where a person has more to mark"
+    )
+    parser.add_argument("--due", metavar="TIME", default="", help='the deadline, such as "2031-03-04 23:59"')
+    parser.add_argument("--zone", metavar="ZONE", default="", help="its time zone, such as America/Toronto")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run the submissions on a dask cluster")
     parser.set_defaults(confinement="auto")
     confinement = parser.add_mutually_exclusive_group()
@@ -47,12 +58,14 @@ def demo(options: Namespace) -> int:
 
 def grade(options: Namespace) -> int:
     """grade a class, and write a grade sheet and a feedback page for each student"""
+    from dataclasses import fields
+
     from grader.batch.grade import Options, grade
     from grader.cli.progress import Terminal, report
     from grader.course.load import load_assignment
 
     assignment = load_assignment(options.assignment)
-    choices = Options(options.submissions, options.out, options.jobs, options.confinement, options.scheduler)
+    choices = Options(**{field.name: getattr(options, field.name) for field in fields(Options)})
     return report(grade(assignment, choices, Terminal()), options.out)
 
 

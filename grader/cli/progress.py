@@ -9,6 +9,7 @@ from grader.batch.publish import Summary
 from grader.feedback.characters import harmless
 
 MAX_NOTICES = 20
+MAX_CHANGES = 10
 STATUSES = {"graded": "graded", "review": "to review", "missing": "missing", "error": "failed by our fault"}
 
 
@@ -37,9 +38,14 @@ def report(summary: Summary, out: Path) -> int:
         print(harmless(notice))
     if more := summary.notices[MAX_NOTICES:]:
         print(f"... and {len(more)} more, on the class page.")
+    if changes := summary.changes:
+        print(f"Scores that moved since the last run: {len(changes):,}")
+    for student, _, old, new, why in changes[:MAX_CHANGES]:
+        print(harmless(f"  {student}: {old or 'none'} to {new or 'none'}, {why}"))
+    if len(changes) > MAX_CHANGES:
+        print(f"  ... and {len(changes) - MAX_CHANGES:,} more.")
     parts = ", ".join(f"{count} {STATUSES[status]}" for status, count in counts.most_common())
     print(f"{counts.total()} {'student' if counts.total() == 1 else 'students'}: {parts}.")
-    print(f"  Grades:     {out / 'grades.csv'}")
-    print(f"  Class page: {out / 'index.html'}")
-    print(f"  Feedback:   {out / 'feedback'}")
+    for name, label in summary.files.items():
+        print(f"  {label + ':':<12}{out / name}")
     return 1 if counts["error"] else 0

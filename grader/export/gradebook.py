@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from datetime import datetime
+from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 
 from msgspec import Struct
@@ -14,19 +15,9 @@ from grader.model.times import written_time
 
 # The keys of headers, the likeliest to hold a submission's id first.
 ID_HEADERS = (
-    *(
-        "identifier",
-        "id",
-        "studentid",
-        "username",
-        "orgdefinedid",
-        "sisuserid",
-        "sisloginid",
-        "sid",
-        "userid",
-    ),
-    *("studentnumber", "studentno", "idnumber", "login", "netid", "githubusername", "rosteridentifier"),
-    *("email", "emailaddress", "student"),
+    *("identifier", "id", "studentid", "username", "orgdefinedid", "sisuserid", "sisloginid", "sid"),
+    *("userid", "studentnumber", "studentno", "idnumber", "login", "netid", "githubusername"),
+    *("rosteridentifier", "email", "emailaddress", "student"),
 )
 NAME_HEADERS = (
     ("fullname",),
@@ -54,6 +45,14 @@ class Person(Struct, frozen=True):
     status: str = ""
     submitted: datetime | None = None
     extension: datetime | None = None
+
+    @property
+    def is_draft(self) -> bool:
+        return self.status.lower().startswith("draft")
+
+    @property
+    def is_late(self) -> bool:
+        return any(part.endswith(" late") for part in self.status.lower().split(" - "))
 
 
 class Layout(Struct, frozen=True):
@@ -104,8 +103,12 @@ class Gradebook(Struct, frozen=True):
 
     def fill(self, person: Person, score: float, out_of: float) -> None:
         """Only ever writes a number: Canvas reads a blank cell as "erase this grade"."""
-        scaled = score * self.maximum / out_of if self.maximum and out_of else score
-        self.table.put(person.row, self.column, points_text(scaled).replace(".", self.decimal_mark))
+        exact = Decimal(str(score))
+        if self.maximum and out_of:
+            exact = exact * Decimal(str(self.maximum)) / Decimal(str(out_of))
+        scaled = float(exact.quantize(Decimal("0.01"), ROUND_HALF_UP))
+        if number(self.grade(person)) != scaled:
+            self.table.put(person.row, self.column, points_text(scaled).replace(".", self.decimal_mark))
 
 
 def read_gradebook(

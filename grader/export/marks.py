@@ -1,81 +1,113 @@
 """The marks sheet: the one file in which a person enters things. The grader only adds rows and columns."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from msgspec import Struct
+
 from grader.export.table import Table, key, number, read_table
 from grader.model.assignment import Settings
-from grader.model.errors import GraderError, did_you_mean
+from grader.model.errors import GraderError, did_you_mean, some
 from grader.model.marks import Marks
 from grader.model.result import points_text
 from grader.model.rules import RubricItem
-from grader.model.submission import Receipt, fold
+from grader.model.submission import fold
 from grader.model.times import written_time
 
 YES = ("yes", "y", "x", "true", "1", "ok", "done", "\N{CHECK MARK}")
 NO = ("no", "n", "false", "0")
 DURATION = re.compile(r"\+?(?P<length>[\d.,]+) *(?:(?P<hours>h|hrs?|hours?)|d|days?)", re.IGNORECASE)
 # What a spreadsheet would run as a formula, or turn into another number or a date.
-NOT_KEPT_AS_TYPED = re.compile(r"(?![1-9]\d{0,10}$)[\W\d]|(?:true|false)$", re.IGNORECASE)
+NOT_KEPT_AS_TYPED = re.compile(
+    r"(?![1-9]\d{0,10}$)[\W\d]|(?:true|false)$"
+    r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}[-. ]?\d+$",
+    re.IGNORECASE,
+)
+NOTHING = Marks()
 
 
-def read_marks(path: Path, settings: Settings, students: list[str]) -> tuple[dict[str, Marks], list[str]]:
-    """Return what has been entered, by student, and notices of entries that could not be used."""
+class Sheet(Struct, frozen=True):
+    table: Table
+    settings: Settings
+    columns: dict[str, int]  # by rubric id, or by field of Marks
+    rows: dict[str, tuple[int, Marks]]  # by folded id
+
+    def lists(self, student: str) -> bool:
+        return fold(student) in self.rows
+
+    def marks(self, student: str) -> Marks:
+        return self.rows.get(fold(student), (0, NOTHING))[1]
+
+
+def read_sheet(path: Path, settings: Settings, maximum: float) -> Sheet:
+    """Where there is no file yet, the sheet is empty. No override may be above `maximum`."""
     _check_rubric_ids(settings)
-    if not path.exists():
-        return {}, []
-    table = _read(path)
-    columns = _columns(table, settings)
-    by_id = {fold(student): student for student in students}
-    by_rough = {key(student).lstrip("0"): student for student in students}
-    entered: dict[str, Marks] = {}
-    strangers = []
-    for row in table.body():
-        marks = _marks(table, row, columns, settings)
-        if marks == Marks():
-            continue
-        typed = table.cell(row, columns["student"]).removeprefix("'")
-        place = table.place(row, columns["student"])
-        if student := by_id.get(fold(typed)):
-            if entered.setdefault(student, marks) != marks:
-                raise GraderError(place, f'an earlier row has other entries for "{typed}".', "Keep one row.")
-        elif near := by_rough.get(key(typed.removesuffix(".0")).lstrip("0")):
-            remedy = (
-                f"If that is the student, type '{near} with its apostrophe, so that a spreadsheet keeps it."
-            )
-            raise GraderError(
-                place, f'"{typed}" is no student\'s id, but is a near match for "{near}".', remedy
-            )
-        else:
-            strangers.append(f'row {row + 1} ("{typed}")')
-    notices = _unused_columns(table, columns)
-    if strangers:
-        notices.append(f"{path.name} has entries for nobody in this class: {', '.join(strangers[:20])}.")
-    return entered, notices
-
-
-def prepared_sheet(path: Path, settings: Settings, receipts: list[Receipt]) -> bytes | None:
-    """Return the sheet with the rows and columns that it lacks, or None when it lacks none."""
     table = _read(path) if path.exists() else Table(path, [["student", "name"]], ["\r\n"])
-    size = len(table.rows), len(table.headers)
-    columns = _columns(table, settings)
-    for name, header in _headers(settings).items():
-        if name not in columns:
-            table.add_column(header)
-    listed = {fold(table.cell(row, columns["student"]).removeprefix("'")) for row in table.body()}
-    for receipt in receipts:
-        if fold(receipt.student) not in listed:
-            row = table.add_row()
-            for name, text in (("student", receipt.student), ("name", receipt.name)):
-                if name in columns:
-                    table.put(row, columns[name], "'" + text if NOT_KEPT_AS_TYPED.match(text) else text)
-    return None if size == (len(table.rows), len(table.headers)) else table.encoded()
+    sheet = Sheet(table, settings, _columns(table, settings), {})
+    for row in table.body():
+        marks, typed = _marks(sheet, row), _typed_id(sheet, row)
+        if (marks.override or 0) > maximum:
+            problem = f"{points_text(marks.override)} is above the maximum, {points_text(maximum)}."
+            raise GraderError(table.place(row, sheet.columns["override"]), problem)
+        if marks != NOTHING and sheet.marks(typed) not in (NOTHING, marks):
+            place = table.place(row, sheet.columns["student"])
+            raise GraderError(place, f'an earlier row has other entries for "{typed}".', "Keep one row.")
+        if sheet.marks(typed) == NOTHING:
+            sheet.rows[fold(typed)] = row, marks
+    return sheet
 
 
-def _headers(settings: Settings) -> dict[str, str]:
+def unused_entries(sheet: Sheet, students: list[str]) -> list[str]:
+    """Return a notice for whatever a person has entered that counts for none of `students`."""
+    table, known = sheet.table, set(map(fold, students))
+    rows = [row for typed, (row, marks) in sheet.rows.items() if marks != NOTHING and typed not in known]
+    by_rough = {key(student).lstrip("0"): student for student in students if rows}
+    for row in rows:
+        typed = _typed_id(sheet, row)
+        if near := by_rough.get(key(typed.removesuffix(".0")).lstrip("0")):
+            raise GraderError(
+                table.place(row, sheet.columns["student"]),
+                f'"{typed}" is no student\'s id, but is a near match for "{near}".',
+                f"If that is the student, type '{near} with its apostrophe, so that a spreadsheet keeps it.",
+            )
+    notices = _unused_columns(table, sheet.columns)
+    if rows:
+        strangers = some([f'row {row + 1} ("{_typed_id(sheet, row)}")' for row in rows])
+        notices.append(f"{table.path.name} has entries for nobody in this class: {strangers}.")
+    # A spreadsheet offers to save in its own format, and then the entries never reach this file.
+    others = sorted(table.path.parent.glob(f"{table.path.stem}?*"))
+    return notices + [
+        f"{each.name} is not read: only {table.path.name} is." for each in others if each != table.path
+    ]
+
+
+def completed(sheet: Sheet, students: Iterable[tuple[str, str]], doubts: bool = False) -> bytes | None:
+    """Add the columns that the sheet lacks, and a row for each new id and name. None means no change."""
+    table, changed = sheet.table, False
+    for name, header in _headers(sheet.settings, doubts).items():
+        if name not in sheet.columns:
+            sheet.columns[name], changed = table.add_column(header), True
+        elif name in sheet.settings.rubric and _is_outdated(table.headers[sheet.columns[name]], header):
+            table.put(table.header_row, sheet.columns[name], header)
+            changed = True
+    for student, name in students:
+        if not sheet.lists(student):
+            row, changed = table.add_row(), True
+            for column, text in (("student", student), ("name", name)):
+                if column in sheet.columns:
+                    kept = "'" + text if NOT_KEPT_AS_TYPED.match(text) else text
+                    table.put(row, sheet.columns[column], kept)
+    return table.encoded() if changed else None
+
+
+def _typed_id(sheet: Sheet, row: int) -> str:
+    return sheet.table.cell(row, sheet.columns["student"]).removeprefix("'")
+
+
+def _headers(settings: Settings, doubts: bool) -> dict[str, str]:
     headers = {
         name: f"{name} ({'out of' if item.points >= 0 else 'deduct up to'} {points_text(abs(item.points))})"
         for name, item in settings.rubric.items()
@@ -83,7 +115,15 @@ def _headers(settings: Settings) -> dict[str, str]:
     names = ["override", "comment", "reviewed"]
     names += ["submitted", "extension"] if settings.rules.late else []
     names += ["unfreeze"] if settings.rules.freeze else []
+    names += ["gradebook_id"] if doubts else []
     return headers | {name: name for name in names}
+
+
+def _is_outdated(header: str, current: str) -> bool:
+    """A marker goes by the maximum in the header, so it has to follow the rubric."""
+    return header.partition("(")[2] != current.partition("(")[2] and bool(
+        re.search(r"\((out of|deduct up to) [\d.]+\)$", header)
+    )
 
 
 def _check_rubric_ids(settings: Settings) -> None:
@@ -111,25 +151,28 @@ def _columns(table: Table, settings: Settings) -> dict[str, int]:
 
 
 def _unused_columns(table: Table, columns: dict[str, int]) -> list[str]:
+    body = table.body()
     return [
         f'The column "{header}" of {table.path.name} is not used. {did_you_mean(header, columns)}'.strip()
         for column, header in enumerate(table.headers)
-        if column not in columns.values() and any(table.cell(row, column) for row in table.body())
+        if column not in columns.values() and any(table.cell(row, column) for row in body)
     ]
 
 
-def _marks(table: Table, row: int, columns: dict[str, int], settings: Settings) -> Marks:
+def _marks(sheet: Sheet, row: int) -> Marks:
+    table, rubric = sheet.table, sheet.settings.rubric
     items, fields = {}, {}
-    for name, column in columns.items():
+    for name, column in sheet.columns.items():
         if text := table.cell(row, column):
             try:
-                if name in settings.rubric:
-                    items[name] = _item(text, settings.rubric[name])
+                if name in rubric:
+                    items[name] = _item(text, rubric[name])
                 elif name in READERS:
-                    fields[name] = READERS[name](text)
+                    value = READERS[name](text)
+                    fields["extra_time" if isinstance(value, timedelta) else name] = value
             except ValueError as error:
                 raise GraderError(table.place(row, column), f'"{text[:80]}" {error}') from None
-    return Marks(items, **fields)
+    return Marks(items, **fields) if items or fields else NOTHING
 
 
 def _item(text: str, item: RubricItem) -> float:
@@ -184,4 +227,5 @@ READERS: dict[str, Callable[[str], Any]] = {
     "submitted": _time,
     "extension": _extension,
     "unfreeze": _yes,
+    "gradebook_id": lambda text: text.lstrip("#'"),
 }

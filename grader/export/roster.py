@@ -21,11 +21,12 @@ class Roster(Struct, frozen=True):
     doubts: list[str]
 
 
-def join(receipts: list[Receipt], source: str, gradebook: Gradebook) -> Roster:
-    """`source` is the format of the download."""
+def join(receipts: list[Receipt], source: str, gradebook: Gradebook, told: dict[str, str]) -> Roster:
+    """`source` is the format of the download. `told` has the gradebook ids that a person entered."""
     native = source == gradebook.lms and source != "Brightspace"
     people = gradebook.people
-    by_id = _index(people, lambda person: map(fold, person.ids[:1] if native else person.ids))
+    by_any_id = _index(people, lambda person: map(fold, person.ids))
+    by_id = _index(people, lambda person: map(fold, person.ids[:1])) if native else by_any_id
     by_name = _index(people, lambda person: [_words(person.name)])
     by_group = _index(people, lambda person: [_words(person.group)])
     by_rough = _index(people, lambda person: map(_roughly, [*person.ids, person.name]))
@@ -33,6 +34,9 @@ def join(receipts: list[Receipt], source: str, gradebook: Gradebook) -> Roster:
 
     def find(receipt: Receipt) -> tuple[list[Person], list[Person], bool]:
         """Return the rows that are the student's, those that might be, and whether a name decided."""
+        if receipt.student in told:
+            found = by_any_id.get(fold(told[receipt.student]), [])
+            return (found, [], False) if len(found) == 1 else ([], found, False)
         name = _words(receipt.name or receipt.student)
         doubted: list[Person] = []
         for each in (receipt.student, *receipt.aliases):

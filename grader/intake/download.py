@@ -35,6 +35,9 @@ class Entry(Struct, frozen=True):
         """What the download says, before any file is read."""
         return self.handin.receipt
 
+    def with_receipt(self, receipt: Receipt) -> "Entry":
+        return Entry(structs.replace(self.handin, receipt=receipt), self.wanted)
+
     def load(self) -> Submission:
         """Read the work. What is wrong with it goes into the receipt."""
         nodes = self.handin.nodes

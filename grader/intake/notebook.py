@@ -19,7 +19,8 @@ from grader.intake.wanted import Wanted, WantedFile, base_name
 MOST_CELLS = 2_000
 CODE_MB = 2
 WRITEFILE = re.compile(r"(?P<comments>(?:[ \t]*(?:#.*)?\n)*+)[ \t]*%%(?:writefile|file) +(?P<words>.*)\n?")
-CHECK_CELL = re.compile(r"\A\s*# *grader: *check\b|^[ \t]*(?:import|from) +grader\b", re.MULTILINE)
+CHECK_CELL = re.compile(r"\s*# *grader: *check\b")
+IMPORTS_GRADER = re.compile(r"^(?:import|from) +grader\b.*", re.MULTILINE)
 FUTURE = re.compile(r"^from __future__ import [\w, ]+$", re.MULTILINE)
 
 
@@ -44,16 +45,16 @@ def read_notebook(data: bytes, wanted: Wanted) -> Notebook:
     written_at: dict[str, int] = {}
     cells, notes, skipped = [], [], []
     for number, text in enumerate(_code_cells(data), 1):
-        if magic := WRITEFILE.match(text):
+        if CHECK_CELL.match(text):
+            if any(file.defines & defined_names(text) for file in wanted.code):
+                notes.append(f"Code cell {number} runs the grader, so the code in it was not graded.")
+        elif magic := WRITEFILE.match(text):
             name, appends = _target(magic["words"], wanted)
             body = magic["comments"].lstrip() + text[magic.end() :].removesuffix("\n") + "\n"
             written[name] = written.get(name, "") + body if appends else body
             written_at[name] = written_at.get(name, 0) if appends else number
-        elif CHECK_CELL.search(text):
-            if any(file.defines & defined_names(text) for file in wanted.code):
-                notes.append(f"Code cell {number} runs the grader, so the code in it was not graded.")
-        else:
-            code, magics = plain_python(text)
+        elif defined_names(text) or not IMPORTS_GRADER.search(text):
+            code, magics = plain_python(IMPORTS_GRADER.sub("", text))
             skipped += magics
             if cell := _cell(number, code):
                 cells.append(cell)

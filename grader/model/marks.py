@@ -17,3 +17,7 @@ class Marks(Struct, frozen=True, omit_defaults=True):
     extra_time: timedelta | None = None  # or how far it is after everybody's
     unfreeze: bool = False
     gradebook_id: str = ""  # for a student whose row of the gradebook cannot be found otherwise
+
+    @property
+    def judges_the_work(self) -> bool:
+        return bool(self.items) or self.override is not None or self.reviewed or bool(self.comment)

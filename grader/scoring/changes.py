@@ -1,5 +1,6 @@
 """Why a student's score differs from the last run's."""
 
+from grader.model.errors import some
 from grader.model.result import Adjustment, Result, points_text
 
 MOST_NAMED = 3
@@ -28,8 +29,7 @@ def _tests(old: Result, new: Result) -> list[str]:
     reasons = []
     for what, tests in groups.items():
         if tests:
-            more = f" and {len(tests) - MOST_NAMED} more" if len(tests) > MOST_NAMED else ""
-            reasons.append(f"{what}: {', '.join(tests[:MOST_NAMED])}{more}")
+            reasons.append(f"{what}: {some(tests, MOST_NAMED)}")
     worth = {step.id: step.max_score for step in old.steps}
     for step in new.steps:
         if step.id and worth.get(step.id, step.max_score) != step.max_score:

@@ -35,7 +35,8 @@ def due_time(rules: Rules, due: str = "", zone: str = "") -> datetime | None:
 
 
 def lateness(rule: Late, due: datetime, receipt: Receipt, marks: Marks, maximum: float) -> Adjustment:
-    assert isinstance(zone := due.tzinfo, ZoneInfo)
+    zone = due.tzinfo
+    assert isinstance(zone, ZoneInfo)
     everybodys = due
     if marks.extra_time is not None:
         due += marks.extra_time  # by the wall clock: two more days end at the same time of day

@@ -1,5 +1,6 @@
 """Gradescope's "Export Submissions": a folder for each submission, and `submission_metadata.yml`."""
 
+import re
 from typing import Any
 
 from grader.intake.formats.handin import HandIn, Sorted
@@ -8,7 +9,9 @@ from grader.model.submission import Receipt
 from grader.model.times import written_time
 
 METADATA = "submission_metadata.yml"
-METADATA_MB = 500
+METADATA_MB = 200
+# Each test's output and every earlier attempt are most of the file, and parsing them would take gigabytes.
+NOT_NEEDED = re.compile(rb"^  :(?:results|history):.*\n(?:(?!  :\w|[^\s'\"]).*\n)*+", re.MULTILINE)
 
 
 def recognise(folder: str, nodes: list[Node]) -> Sorted | None:
@@ -36,8 +39,9 @@ def _records(node: Node) -> dict[str, dict[str, Any]]:
     import yaml
 
     try:
+        text = NOT_NEEDED.sub(b"", node.read(METADATA_MB))
         # The base loader leaves every scalar a string, so an id keeps its leading zeros.
-        records = yaml.load(node.read(METADATA_MB), getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        records = yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
     except (yaml.YAMLError, Unreadable) as error:
         raise Unreadable(f"has a {METADATA} that cannot be read: {error}") from None
     if not isinstance(records, dict) or not all(isinstance(record, dict) for record in records.values()):

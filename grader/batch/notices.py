@@ -1,0 +1,37 @@
+"""What an instructor should know about the rules before handing the grades back."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from grader.batch.publish import MARKS
+from grader.batch.roll import Graded, Student, named
+from grader.model.rules import Rules
+
+
+def of_deadline(rules: Rules, due: datetime | None, source: str, students: list[Student]) -> Iterator[str]:
+    """`source` is the format of the download."""
+    if due and not rules.late:
+        yield "There is a due date, but assignment.toml has no late rule, so lateness costs nothing."
+    if rules.late and not due:
+        yield "There is no due date, so lateness costs nothing. Give one with --due and --zone."
+    if not (due and rules.late):
+        return
+    yield f"Due {due:%Y-%m-%d %H:%M} ({due.tzinfo})."
+    untimed = [
+        each for each in students if each.entry and not (each.marks.submitted or each.receipt.submitted)
+    ]
+    if source == "Canvas":
+        yield "Canvas's download has no times. It says only who was late by the due date set in Canvas."
+    if late := [each for each in untimed if each.receipt.late]:
+        yield f"Late, at a time that is not known: {named(late)}. Enter it under submitted in {MARKS}."
+    if source != "Canvas" and (unknown := [each for each in untimed if not each.receipt.late]):
+        remedy = "Give Moodle's grading worksheet as --gradebook, or enter" if source == "Moodle" else "Enter"
+        yield f"No time is known, so no late penalty: {named(unknown)}. {remedy} the times in {MARKS}."
+
+
+def of_new_work(graded: Graded) -> Iterator[str]:
+    if frozen := [student for student, line in graded if line.frozen_out]:
+        remedy = f"To grade the new work, enter yes under unfreeze in {MARKS}."
+        yield f"Handed in again after being graded, and the earlier work counts: {named(frozen)}. {remedy}"
+    if stale := [student for student, line in graded if line.other_code and student.marks.judges_the_work]:
+        yield f"The code has changed since the last run, so check the entries in {MARKS} for: {named(stale)}."
