@@ -20,9 +20,9 @@ def explain(result: Result, outline: tuple[Definition, ...]) -> Result:
 
 
 def _advised(step: StepResult, work: Work) -> StepResult:
-    has_passes = any(check.state == "passed" for check in step.checks)
+    passes = sum(check.state == "passed" for check in step.checks)
     cases = {
-        position: Case(check.failure, work, has_passes)
+        position: Case(check.failure, work, passes)
         for position, check in enumerate(step.checks)
         if check.state == "failed" and check.failure
     }

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from grader.feedback.characters import (
     SPACE_MARK,
+    shortened,
     source_lines,
     unmasked,
     with_visible_spaces,
@@ -31,6 +32,10 @@ _EXPECTATIONS = {
     "raises": "{} to be raised",
     "is a": "a value of the type {}",
 }
+_LOOK_ALIKE = {
+    "==": "They look alike, but differ in a part that is not shown.",
+    "is": "They look alike, but the very same object is expected, not a copy.",
+}
 
 
 class Fact(NamedTuple):
@@ -48,7 +53,7 @@ class Example(NamedTuple):
 
     def brief(self) -> "Example":
         """Keep only what went in and what came out, for a mistake that has been shown in full."""
-        outcome = ("Returned", "Got", "Expected", "Raised")
+        outcome = ("Returned", "Got", "Expected", "Raised", "Stopped", "Message")
         return Example(self.calls, tuple(fact for fact in self.facts if fact.label in outcome))
 
 
@@ -70,14 +75,16 @@ class Listing:
 
 def failure_example(failure: Failure, advice: Advice | None, listing: Listing) -> Example:
     places = list(failure.trace)
-    if advice and advice.place and not any(_same_line(place, advice.place) for place in places):
+    # Advice about a function as a whole has its `def` as its place, which would add nothing here.
+    named = advice and advice.place and f"ine {advice.place.line}" in advice.text
+    if advice and advice.place and named and not any(_same_line(place, advice.place) for place in places):
         places.append(advice.place)
     facts = [*_outcome(failure, advice), *_side_effects(failure)]
     facts += [_line(place, listing) for place in places]
     if failure.variables:
-        values = "\n".join(f"{name} = {value.text}" for name, value in failure.variables.items())
-        facts.append(Fact("Variables", values))
-    return Example(tuple(call.text for call in failure.calls), tuple(facts))
+        values = (f"{name} = {shortened(value.text, 200)}" for name, value in failure.variables.items())
+        facts.append(Fact("Variables", "\n".join(values)))
+    return Example(_calls(failure), tuple(facts))
 
 
 def problem_example(problem: Problem, listing: Listing) -> Example:
@@ -87,8 +94,10 @@ def problem_example(problem: Problem, listing: Listing) -> Example:
     line = listing.line(problem.place)
     start = problem.column - 1 if problem.column else len(line)
     marked = line[start : start + 1] or (" " if problem.column else "")
-    parts = (unmasked(part) for part in (line[:start], marked, line[start + 1 :]))
-    where = Fact(capitalised(listing.name(problem.place)), *parts)
+    before = line[:start].lstrip(" \t") if problem.failure.exception == "SyntaxError" else line[:start]
+    where = Fact(
+        capitalised(listing.name(problem.place)), *map(unmasked, (before, marked, line[start + 1 :]))
+    )
     return Example((), (where, Fact("Python says", _error(problem.failure))))
 
 
@@ -106,11 +115,24 @@ def first_difference(actual: str, expected: str) -> tuple[int, int, int]:
     return start, start, start
 
 
+def _calls(failure: Failure) -> tuple[str, ...]:
+    """Leave out earlier tries that raised, as the check meant them to: pasted, they would only mislead."""
+    calls = failure.calls
+    return tuple(
+        call.text
+        for call in calls
+        if call is calls[-1] or not call.raised or call.function != calls[-1].function
+    )
+
+
 def _outcome(failure: Failure, advice: Advice | None) -> Iterator[Fact]:
+    if failure.kind == "missing":
+        yield Fact("Missing", failure.name)
+        return
     last = failure.calls[-1] if failure.calls else None
     returned = last.returned if last else None
     direct = returned is not None and returned == failure.actual
-    if returned and not direct and returned.type != "NoneType":
+    if returned and not direct and returned.type != "NoneType" and failure.kind != "unparsed":
         yield Fact("Returned", returned.text)
     yield from _comparison(failure, "Returned" if direct else "Got")
     if failure.kind == "exception":
@@ -119,13 +141,15 @@ def _outcome(failure: Failure, advice: Advice | None) -> Iterator[Fact]:
     if last and last.raised and failure.kind == "assertion":
         yield Fact("Raised", last.raised)
     if failure.message and not (advice and failure.message in advice.text):
-        yield Fact("Message", failure.message)
+        yield Fact("Message" if failure.kind in ("assertion", "rule") else "Stopped", failure.message)
 
 
 def _comparison(failure: Failure, label: str) -> Iterator[Fact]:
     actual, expected = failure.actual, failure.expected
     if actual and expected and failure.operator in ("==", "is"):
         yield from _marked_pair(label, actual.text, expected.text)
+        if actual.text == expected.text:
+            yield Fact("Note", _LOOK_ALIKE[failure.operator])
         return
     if actual:
         yield Fact(label, actual.text)
@@ -151,14 +175,18 @@ def _marked_pair(label: str, actual: str, expected: str) -> Iterator[Fact]:
 
 def _side_effects(failure: Failure) -> Iterator[Fact]:
     last = failure.calls[-1] if failure.calls else None
-    for before, after in last.changed if last else ():
+    # Where the check judged a real answer, what became of the arguments is beside the point.
+    answered = last and last.returned == failure.actual and last.returned and last.returned.type != "NoneType"
+    for before, after in last.changed if last and failure.kind == "assertion" and not answered else ():
         yield from (Fact("Argument before", before), Fact("Argument after", after))
     if printed := failure.output or (last.printed if last else ""):
         yield Fact("Printed", printed.removesuffix("\n"))
 
 
 def _line(place: Place, listing: Listing) -> Fact:
-    return Fact(capitalised(listing.name(place)), listing.line(place).strip() or place.function)
+    return Fact(
+        capitalised(listing.name(place)), shortened(listing.line(place).strip(), 300) or place.function
+    )
 
 
 def _same_line(one: Place, other: Place) -> bool:

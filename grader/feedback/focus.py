@@ -34,26 +34,35 @@ def choose(result: Result, listing: Listing, only: str | None = None) -> Focus |
     steps = [step for step in result.steps if only in (None, step.id)]
     unfinished = [step for step in steps if any(check.state != "passed" for check in step.checks)]
     if unfinished and not syntax:
-        return _in_steps(unfinished, result.steps)
+        return _in_steps(unfinished, result.steps, listing)
     problem = syntax or next(iter(result.problems), None)
     return Focus(diagnose_problem(problem, listing), problem=problem) if problem else None
 
 
-def _in_steps(unfinished: list[StepResult], steps: tuple[StepResult, ...]) -> Focus:
+def _in_steps(unfinished: list[StepResult], steps: tuple[StepResult, ...], listing: Listing) -> Focus:
     step = next((step for step in unfinished if step.state != "waiting"), unfinished[0])
-    if step.state == "not_started":
-        which = f"the step {step_name(step.id, steps)}" if step.id else "the first function"
-        return Focus(Advice("Not started", f"Write {which}."))
     check = _most_useful([check for check in step.checks if check.state != "passed"])
     if check.state == "waiting":
         return Focus(Advice("Not started", f"Write the step {step_name(check.waiting_for, steps)} first."))
     if check.state == "not_started":
-        return Focus(Advice("Not started", f"Finish the step {step_name(step.id, steps)}."))
+        return Focus(_begin(step, steps, listing))
     advice = check.advice or Advice("A check failed", f'Make this true of your code: "{check.label}"')
     if any(later.state == "failed" for later in unfinished[unfinished.index(step) + 1 :]):
         first = f"Fix the step {step_name(step.id, steps)} first: later steps may rely on it."
         advice = replace(advice, text=f"{first} {advice.text}")
     return Focus(advice, check)
+
+
+def _begin(step: StepResult, steps: tuple[StepResult, ...], listing: Listing) -> Advice:
+    verb = "Write" if step.state == "not_started" else "Finish"
+    text = f"{verb} the step {step_name(step.id, steps)}." if step.id else f"{verb} your code."
+    stubs = (check.failure for check in step.checks if check.state == "not_started")
+    place = min(
+        (stub.trace[-1] for stub in stubs if stub and stub.trace), key=lambda at: at.line, default=None
+    )
+    if place:
+        text += f" Put your code in place of `raise NotImplementedError` at {listing.name(place)}."
+    return Advice("Not started", text, place)
 
 
 def _most_useful(checks: list[Check]) -> Check:

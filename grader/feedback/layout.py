@@ -19,11 +19,6 @@ class Entry(NamedTuple):
     leads: bool = False  # it is the next action, so it is explained at the top
     repeats: bool = False  # its mistake has been explained already
 
-    @property
-    def noteworthy(self) -> bool:
-        """Whether there is something to read even though the check passed."""
-        return bool(self.check.passes_with or self.check.transcript)
-
 
 class Layout(NamedTuple):
     listing: Listing

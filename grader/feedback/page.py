@@ -21,7 +21,7 @@ class _File(NamedTuple):
 
 
 def student_page(result: Result) -> str:
-    if result.status != "graded":
+    if result.score is None:
         return render("ungraded", result=result, wording=wording)
     layout = lay_out(result)
     listing = layout.listing

@@ -25,7 +25,7 @@ def render(result: Result, step: str | None = None, colour: bool = False, everyt
 
 def _lines(result: Result, only: str | None, everything: bool) -> Iterator[Line]:
     yield _BOLD, result.title
-    if result.status != "graded":
+    if result.score is None:
         yield from (("", line) for line in verdict_lines(result))
         return
     layout = lay_out(result, only)
@@ -40,7 +40,7 @@ def _lines(result: Result, only: str | None, everything: bool) -> Iterator[Line]
             yield from _check_lines(entries, 4 if step.id else 2)
     score, *adjustments = verdict_lines(result)
     yield from (("", ""), (_BOLD, score))
-    yield from (("", line) for line in (*adjustments, *notice_lines(result), ""))
+    yield from (("", _wrapped(line)) for line in (*adjustments, *notice_lines(result), ""))
     yield from _next_lines(layout, only, everything)
 
 

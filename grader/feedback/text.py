@@ -5,7 +5,16 @@ from collections.abc import Iterator
 from grader.feedback.characters import harmless
 from grader.feedback.example import Example, Fact, Listing, failure_example
 from grader.feedback.layout import Entry, Layout, lay_out
-from grader.feedback.wording import STATES, UNGRADED, adjustment_text, remark, score_text, step_score
+from grader.feedback.wording import (
+    STATES,
+    UNGRADED,
+    adjustment_text,
+    again,
+    notes,
+    remark,
+    score_text,
+    step_score,
+)
 from grader.model.result import Check, Result
 
 __all__ = ["describe", "harmless", "student_text"]
@@ -18,10 +27,9 @@ def describe(check: Check) -> str:
     lines = [remark(check)]
     if check.state == "not_started":
         lines.append("Not started.")
-    elif check.state == "failed":
-        lines.append(check.advice.text if check.advice else "This check failed.")
-        if check.failure:
-            lines += example_lines(failure_example(check.failure, check.advice, Listing({})))
+    elif check.state == "failed" and check.failure:
+        lines.append(check.advice.text if check.advice else "")
+        lines += example_lines(failure_example(check.failure, check.advice, Listing({})))
     lines += _transcript(check)
     return harmless("\n".join(filter(None, lines)))
 
@@ -29,7 +37,7 @@ def describe(check: Check) -> str:
 def student_text(result: Result) -> str:
     """Return all that the student's page says, less the listing of their code."""
     lines = [f"{result.title}: {result.name or result.student}", *verdict_lines(result)]
-    if result.status == "graded":
+    if result.score is not None:
         layout = lay_out(result)
         if layout.focus:
             lines += ["", f"Next: {layout.focus.advice.text}", *focus_lines(layout)]
@@ -38,22 +46,20 @@ def student_text(result: Result) -> str:
 
 
 def verdict_lines(result: Result) -> list[str]:
-    if result.status != "graded":
-        return [
-            UNGRADED[result.status],
-            *result.reasons,
-            *(result.notes if result.status != "review" else ()),
-        ]
+    unsettled = [] if result.status == "graded" else [UNGRADED[result.status], *result.reasons]
+    if result.score is None:
+        return [*unsettled, *result.notes]
     lines = [f"Score: {score_text(result)}"]
     for line in result.adjustments:
         lines.append(
             f"  {line.label}: {adjustment_text(line)}" + (f". {line.comment}" if line.comment else "")
         )
-    return lines
+    return lines + unsettled
 
 
 def notice_lines(result: Result) -> list[str]:
-    return ["", *(f"Note: {note}" for note in result.notes)] if result.notes else []
+    lines = [f"Note: {note}" for note in notes(result)]
+    return ["", *lines] if lines else []
 
 
 def focus_lines(layout: Layout) -> list[str]:
@@ -93,7 +99,7 @@ def _entry_lines(entry: Entry, lead: str) -> Iterator[str]:
         yield f'See "Next", {lead}.'
     elif entry.example:
         if advice := entry.check.advice:
-            yield f"The same again: {advice.cause}." if entry.repeats else advice.text
+            yield again(advice) if entry.repeats else advice.text
         yield from example_lines(entry.example.brief() if entry.repeats else entry.example)
 
 

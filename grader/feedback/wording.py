@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 
-from grader.model.result import Adjustment, Check, Result, StepResult, points_text
+from grader.feedback.diagnoses.generic import is_named
+from grader.model.result import Adjustment, Advice, Check, Result, StepResult, points_text
 
 STATES = {"passed": "passed", "failed": "failed", "not_started": "not started", "waiting": "waiting"}
 UNGRADED = {
-    "review": "A person will look at this work before it gets its score.",
+    "review": "A person will look at this work before its score is final.",
     "missing": "There was nothing to grade.",
     "error": "The grader could not grade this work. That is not your fault: tell your instructor.",
 }
@@ -33,15 +34,38 @@ def step_name(step_id: str, steps: Iterable[StepResult] = ()) -> str:
 
 
 def remark(check: Check, steps: tuple[StepResult, ...] = ()) -> str:
-    """Say why a check has its state, where that is another step's doing."""
+    """Say why a check has its state, where no failure of its own shows why."""
     if check.passes_with:
-        names = listed([step_name(step, steps) for step in check.passes_with])
         return (
-            f"This earns its marks: it passes with a correct version of {names}. A mistake costs only once."
+            f"Earns its marks: it passes with a correct version of {_step_names(check.passes_with, steps)}."
         )
     if check.state == "waiting" and check.waiting_for:
         return f"This needs {step_name(check.waiting_for, steps)} first."
+    if check.state == "failed" and not check.failure:
+        return "This check is hidden, so its example is not shown."
     return ""
+
+
+def again(advice: Advice) -> str:
+    """Stand in for advice that has been given already."""
+    return f"The same mistake: {advice.cause}." if is_named(advice) else "Another example."
+
+
+def notes(result: Result) -> list[str]:
+    """Return what the student should know of how the work was graded."""
+    carried = [check for check in result.checks if check.passes_with]
+    if not carried:
+        return list(result.notes)
+    names = _step_names((step for check in carried for step in check.passes_with), result.steps)
+    once = (
+        f"A mistake costs only once. You keep the marks for {counted(len(carried), 'later check')} "
+        f"that your code passes with a correct version of {names}."
+    )
+    return [*result.notes, once]
+
+
+def _step_names(ids: Iterable[str], steps: tuple[StepResult, ...]) -> str:
+    return listed([step_name(id, steps) for id in dict.fromkeys(ids)])
 
 
 def listed(words: list[str]) -> str:

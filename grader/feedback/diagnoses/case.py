@@ -25,10 +25,10 @@ class Work(NamedTuple):
 class Case:
     """Each answer is worked out when a rule first asks for it."""
 
-    def __init__(self, failure: Failure, work: Work, step_has_passes: bool = False) -> None:
+    def __init__(self, failure: Failure, work: Work, passes: int) -> None:
         self.failure = failure
         self.code, self.outline, self.problems = work
-        self.step_has_passes = step_has_passes
+        self.passes = passes  # how many checks of the same step passed
         self.peers: list[Case] = [self]  # the failures of the same step
         self.call: Call | None = failure.calls[-1] if failure.calls else None
         self.place: Place | None = failure.trace[-1] if failure.trace else None
@@ -47,6 +47,11 @@ class Case:
     def advise(self, cause: str, text: str) -> Advice:
         return Advice(cause, text, self.place)
 
+    def blame(self, function: Function, node: Located, cause: str, text: str) -> Advice:
+        """Quote a piece of the student's code, and say `text` of it."""
+        place = function.place(node)
+        return Advice(cause, f"{function.quote(node)} at {self.at(place)} {text}", place)
+
     def required(self, name: str) -> Definition | None:
         return next((definition for definition in self.outline if definition.name == name), None)
 
@@ -58,7 +63,8 @@ class Case:
     @cached_property
     def called(self) -> Function | None:
         """The function that the check called last."""
-        return self.code.named(self.call.function) if self.call else None
+        name = self.call.function if self.call else ""
+        return self.code.named(name) or self.code.named(f"{name}.__init__")
 
     @cached_property
     def compared(self) -> tuple[Value, Value] | None:

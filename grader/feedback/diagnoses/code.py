@@ -18,13 +18,15 @@ _MOST_CHARACTERS = 100_000
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda)
 _DEF = re.compile(r"\s*def\b")
 
+# Python warns of doubtful code as it parses. `catch_warnings` would not do: pages are made in threads.
+warnings.filterwarnings("ignore", module="<student>")
+
 
 def parse(text: str) -> ast.Module | None:
     if len(text) > _MOST_CHARACTERS:
         return None
     try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text)
+        return ast.parse(text, "<student>")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 
@@ -79,6 +81,11 @@ class Function:
     def stores(self, name: str) -> list[ast.Name]:
         return [node for node in self.all(ast.Name) if node.id == name and isinstance(node.ctx, ast.Store)]
 
+    def reads(self, name: str) -> list[ast.Name]:
+        """Unlike `all`, this looks into inner functions too."""
+        nodes = (node for node in ast.walk(self.node) if isinstance(node, ast.Name))
+        return [node for node in nodes if node.id == name and isinstance(node.ctx, ast.Load)]
+
     def assigned(self, name: str) -> list[ast.Assign]:
         return [node for node in self.all(ast.Assign) if name in map(name_of, node.targets)]
 
@@ -98,11 +105,8 @@ class Function:
     def quote(self, node: Located) -> str:
         """Return code as the student wrote it, in backquotes."""
         end = node.end_col_offset if node.end_lineno == node.lineno else None
-        text = (
-            self._lines[node.lineno - 1]
-            .encode(errors="replace")[node.col_offset : end]
-            .decode(errors="replace")
-        )
+        line = self._lines[node.lineno - 1].encode(errors="replace")  # columns count bytes
+        text = line[node.col_offset : end].decode(errors="replace")
         return f"`{shortened(text if end else text + ' ...', 60)}`"
 
 
@@ -129,9 +133,9 @@ class Code:
         ]
 
     def named(self, name: str) -> Function | None:
-        """Return the function with this qualified name, unless there are two."""
+        """Of two functions with one name, as notebooks often have, the later one is the one that runs."""
         found = [function for function in self.functions if function.name == name]
-        return found[0] if len(found) == 1 else None
+        return found[-1] if len({function.file for function in found}) == 1 else None
 
     def around(self, place: Place) -> Function | None:
         found = (each for each in reversed(self.functions) if each.file == place.file)

@@ -1,13 +1,15 @@
 """A function that works in general, and whose wrong answers all come from one kind of input."""
 
 import ast
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from grader.feedback.diagnoses.case import Case, Rule
-from grader.feedback.diagnoses.code import Function, name_of
+from grader.feedback.diagnoses.case import Case
+from grader.feedback.diagnoses.code import Function, inside, method_call, name_of
 from grader.model.result import Advice
 
 _ORDER = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+_BY_HAND = "Follow your code by hand for this case."
 
 
 class Edge(NamedTuple):
@@ -27,65 +29,76 @@ def empty_of_the_other_kind(case: Case) -> Advice | None:
         tests = [
             node
             for node in function.all(ast.Compare)
-            if name_of(node.left) == name
-            and isinstance(node.ops[0], ast.Eq)
-            and _is_empty(node.comparators[0])
+            if ast.unparse(node) in (f"{name} == []", f"{name} == ()")
+            and not function.loops_around(node.lineno)
         ]
-        same = ast.List if isinstance(value, list) else ast.Tuple
-        if not tests or any(isinstance(node.comparators[0], same) for node in tests):
+        if not tests or any(ast.unparse(node.comparators[0]) == repr(value) for node in tests):
             continue
         if not case.place or case.place.line >= tests[0].lineno:
-            return Advice(
-                "Empty list and empty tuple mixed up",
-                f"{function.quote(tests[0])} at {case.line_of(function, tests[0])} is false when `{name}` is "
-                f"`{value}`: a list never equals a tuple. `len({name}) == 0` is true of both.",
-                function.place(tests[0]),
-            )
+            remedy = f"a list never equals a tuple. `len({name}) == 0` is true of both."
+            text = f"is false when `{name}` is `{value}`: {remedy}"
+            return case.blame(function, tests[0], "Empty list and empty tuple mixed up", text)
     return None
 
 
 def one_kind_of_input(case: Case) -> Advice | None:
     function = case.called
-    if not (function and case.step_has_passes and case.direct and (edge := _edge(case, function))):
+    if not (function and case.direct and (edge := _edge(case, function))):
         return None
-    # A function that also fails on ordinary input has a wider fault.
-    if not all(_edge(peer, function) for peer in case.peers if peer.called is function):
+    # A function that fails most checks, or fails on ordinary input too, has a wider fault.
+    failures = [peer for peer in case.peers if peer.called is function]
+    if len(failures) > case.passes or not all(_edge(peer, function) for peer in failures):
         return None
     text = f"`{function.node.name}` gives the wrong answer here, where {edge.when}. {edge.remedy}"
     return Advice(edge.cause, text, function.place())
 
 
 def _edge(case: Case, function: Function) -> Edge | None:
-    arguments = case.arguments.items()
-    collections = [(name, value) for name, value in arguments if isinstance(value, list | tuple)]
-    singles = [(name, value) for name, value in arguments if type(value) in (int, float, str)]
+    collections = [(name, value) for name, value in case.arguments.items() if isinstance(value, list | tuple)]
+    singles = [(name, value) for name, value in case.arguments.items() if type(value) in (int, float, str)]
     if len(collections) != 1:
         return None
     whole, items = collections[0]
     if not items:
-        return Edge("Empty input not handled", f"`{whole}` is empty", "Decide what it should return then.")
+        return Edge("Wrong for empty input", f"`{whole}` is empty", "Decide what it should return then.")
     if len(singles) != 1:
         return None
     name, value = singles[0]
-    sides = [
-        node for node in function.all(ast.Compare) if name in map(name_of, (node.left, *node.comparators))
-    ]
-    ordered = any(isinstance(sign, _ORDER) for node in sides for sign in node.ops)
-    if ordered and isinstance(value, int | float) and all(isinstance(item, int | float) for item in items):
-        if value in items:
-            remedy = "Follow your comparisons for two equal values: `<` and `<=` differ only there."
-            return Edge("Equal values not handled", f"`{name}` equals an item of `{whole}`", remedy)
-        if value > max(items) or value < min(items):
-            when = f"`{name}` is {'larger' if value > max(items) else 'smaller'} than every item of `{whole}`"
-            return Edge("Value beyond the ends not handled", when, "Follow your code by hand for this case.")
-    if sides and not ordered and repr(value) not in repr(items):
-        remedy = "Follow your code by hand for the case in which nothing matches."
-        return Edge("No match not handled", f"`{name}` is nowhere in `{whole}`", remedy)
+    signs = set(_comparisons(function, name, whole))
+    if signs and signs.isdisjoint(_ORDER) and repr(value) not in repr(items):
+        return Edge("Wrong when nothing matches", f"`{name}` is nowhere in `{whole}`", _BY_HAND)
+    numbers = [item for item in items if isinstance(item, int | float)]
+    if signs.isdisjoint(_ORDER) or not isinstance(value, int | float) or len(numbers) < len(items):
+        return None
+    if value in numbers:
+        remedy = "Follow your comparisons for two equal values: `<` and `<=` differ only there."
+        return Edge("Wrong for equal values", f"`{name}` equals an item of `{whole}`", remedy)
+    if not min(numbers) < value < max(numbers):
+        when = f"`{name}` is {'larger' if value > max(numbers) else 'smaller'} than every item of `{whole}`"
+        return Edge("Wrong beyond the first or last item", when, _BY_HAND)
     return None
 
 
-def _is_empty(node: ast.expr) -> bool:
-    return isinstance(node, ast.List | ast.Tuple) and not node.elts
+def _comparisons(function: Function, name: str, whole: str) -> Iterator[type[ast.cmpop]]:
+    """Yield each sign with which `name` is compared with the items of `whole`."""
+    holders = {whole}
+    flows = [(node.target, node.iter) for node in function.all(ast.For)]
+    flows += [(node.target, node.value) for node in function.all(ast.AugAssign)]
+    flows += [(node.targets[0], node.value) for node in function.all(ast.Assign)]
+    for target, source in sorted(flows, key=lambda flow: flow[0].lineno):
+        if _holds_items(source, holders):
+            holders |= set(map(name_of, inside(target))) - {"", name}
+    for node in function.all(ast.Compare):
+        sides = [node.left, *node.comparators]
+        if name in map(name_of, sides) and any(_holds_items(side, holders) for side in sides):
+            yield from map(type, node.ops)
+    for call in function.all(ast.Call):
+        owner, method = method_call(call)
+        if owner in holders and method == "count" and name in map(name_of, call.args):
+            yield ast.Eq
 
 
-RULES: tuple[Rule, ...] = (one_kind_of_input,)
+def _holds_items(node: ast.AST, holders: set[str]) -> bool:
+    if isinstance(node, ast.Call) and name_of(node.func) in ("len", "range"):
+        return False
+    return name_of(node) in holders or any(_holds_items(part, holders) for part in ast.iter_child_nodes(node))

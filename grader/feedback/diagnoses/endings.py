@@ -3,13 +3,13 @@
 import ast
 
 from grader.feedback.diagnoses.case import Case, Rule
-from grader.feedback.diagnoses.code import Function, inside, method_call, name_of
+from grader.feedback.diagnoses.code import Function, inside, name_of
 from grader.feedback.diagnoses.flow import changes, jumps
 from grader.feedback.diagnoses.problems import diagnose_problem
 from grader.feedback.wording import listed
 from grader.model.result import Advice
 
-_ENDLESS = "Endless loop"
+_UNCHANGEABLE = ("int", "float", "bool", "str", "NoneType")
 _READ_ONLY = ("len", "abs", "min", "max", "sum", "range", "print", "str", "int")
 _PLAIN_WORDS = {
     "input": (
@@ -21,6 +21,10 @@ _PLAIN_WORDS = {
         "Stops the program",
         "{subject} stops the whole program. To leave a function, use `return`; to report a fault, use "
         "`raise`.",
+    ),
+    "stub": (
+        "Placeholder left in",
+        "{subject} still raises `NotImplementedError`. Replace that line with your own code.",
     ),
     "skip": ("Check skipped", "The check was skipped, which earns nothing. It has to run to its end."),
     "timeout": (
@@ -41,15 +45,6 @@ def broken_rule(case: Case) -> Advice | None:
     if case.failure.kind != "rule":
         return None
     return case.advise("Breaks a rule of the exercise", case.failure.message)
-
-
-def unwritten_step(case: Case) -> Advice | None:
-    if case.failure.kind != "stub":
-        return None
-    return case.advise(
-        "Placeholder left in",
-        f"{case.subject} still raises `NotImplementedError`. Replace that line with your own code.",
-    )
 
 
 def left_out_definition(case: Case) -> Advice | None:
@@ -75,9 +70,9 @@ def endless_loop(case: Case) -> Advice | None:
         for loop in function.loops_around(place.line)
     ]
     for function, loop in loops:
-        if reason := _why_endless(function, loop):
+        if reason := _why_endless(case, function, loop):
             place = function.place(loop)
-            return Advice(_ENDLESS, f"The loop at {case.at(place)} never ends: {reason}", place)
+            return Advice("Endless loop", f"The loop at {case.at(place)} never ends: {reason}", place)
     whiles = list(dict.fromkeys(each.place(loop) for each, loop in loops if isinstance(loop, ast.While)))
     if not whiles:
         return None
@@ -98,7 +93,7 @@ def plain_ending(case: Case) -> Advice | None:
     return case.advise(cause, text.format(subject=case.subject))
 
 
-def _why_endless(function: Function, loop: ast.For | ast.While) -> str:
+def _why_endless(case: Case, function: Function, loop: ast.For | ast.While) -> str:
     body = list(inside(*loop.body))
     if jumps(loop, ast.Break) or any(isinstance(node, ast.Return | ast.Raise | ast.Yield) for node in body):
         return ""
@@ -109,38 +104,28 @@ def _why_endless(function: Function, loop: ast.For | ast.While) -> str:
         return ""
     if isinstance(loop.test, ast.Constant):
         return "its condition is always true, and it has no `break` or `return`."
-    if _condition_is_fixed(function, loop):
-        return (
-            f"nothing inside it changes {function.quote(loop.test)}. "
-            "Check the indentation of the lines below it."
-        )
+    if _condition_is_fixed(case, function, loop):
+        return f"nothing inside it changes {function.quote(loop.test)}. Each round must bring the end closer."
     return ""
 
 
-def _condition_is_fixed(function: Function, loop: ast.While) -> bool:
-    test = list(inside(loop.test))
+def _condition_is_fixed(case: Case, function: Function, loop: ast.While) -> bool:
+    test, nodes = list(inside(loop.test)), list(inside(loop))
     if any(isinstance(node, ast.Call) and name_of(node.func) != "len" for node in test):
         return False
     names = {name_of(node) for node in test} - {"", "len"}
-    for node in inside(loop):
-        stored = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
-        # A change through another name for the same object cannot be ruled out, so any such change counts.
-        if stored and (name_of(node) in names or isinstance(node, ast.Subscript | ast.Attribute)):
-            return False
-        if isinstance(node, ast.Call) and name_of(node.func) not in _READ_ONLY:
-            if not _is_fresh_list(function, method_call(node)[0], names):
-                return False
-        elif isinstance(node, ast.AugAssign) and not isinstance(node.value, ast.Constant):
-            return False
-    return True
+    stored = [node for node in nodes if isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)]
+    if not names.isdisjoint(map(name_of, stored)):
+        return False
+    variables = case.failure.variables if case.running is function else {}
+    if all(name in variables and variables[name].type in _UNCHANGEABLE for name in names):
+        return not function.all(ast.FunctionDef)  # an inner function could assign to them
+    # A list can change through any other name for it, so every call and every store in place counts.
+    return all(map(name_of, stored)) and not any(
+        (isinstance(node, ast.Call) and name_of(node.func) not in _READ_ONLY)
+        or (isinstance(node, ast.AugAssign) and not isinstance(node.value, ast.Constant))
+        for node in nodes
+    )
 
 
-def _is_fresh_list(function: Function, name: str, watched: set[str]) -> bool:
-    """Say whether a name only ever stands for a list of its own, which none of `watched` shares."""
-    values = [assignment.value for assignment in function.assigned(name) if len(assignment.targets) == 1]
-    shared = any(name_of(assignment.value) == name for assignment in function.all(ast.Assign))
-    fresh = len(values) == len(function.stores(name)) and all(isinstance(value, ast.List) for value in values)
-    return bool(values) and fresh and not shared and name not in watched
-
-
-RULES: tuple[Rule, ...] = (broken_rule, unwritten_step, left_out_definition, endless_loop, plain_ending)
+RULES: tuple[Rule, ...] = (broken_rule, left_out_definition, endless_loop, plain_ending)

@@ -6,7 +6,7 @@ import re
 
 from grader.feedback.diagnoses.case import Case, Rule, kind_of
 from grader.feedback.diagnoses.code import holds, method_call, name_of
-from grader.feedback.diagnoses.returns import IN_PLACE
+from grader.feedback.diagnoses.returns import IN_PLACE, in_place_result
 from grader.model.result import Advice
 
 _WRONG_KINDS = "Values of kinds that do not go together"
@@ -24,11 +24,6 @@ _PLAIN_WORDS = (
         rf"TypeError: .*'{_FUNCTION}'",
         "Method not called",
         "uses a function itself as a value. To get its result, call it, with `()` after its name.",
-    ),
-    (
-        r"TypeError: (?:type '\w+'|'type' object) is not subscriptable",
-        "Type used as a variable",
-        "puts square brackets after the name of a type. Did you mean one of your variables?",
     ),
     (
         r"TypeError: .*NoneType|AttributeError: 'NoneType'",
@@ -91,6 +86,11 @@ _PLAIN_WORDS = (
         "uses {a} as a position. A position must be a whole number.",
     ),
     (
+        r"TypeError: slice indices must be integers",
+        "Index is not a whole number",
+        "cuts a slice at a position that is not a whole number. `/` gives a decimal number; `//` does not.",
+    ),
+    (
         r"TypeError: '(?P<a>\w+)' object cannot be interpreted as an integer",
         "Whole number needed",
         "gives {a} where a whole number is needed.",
@@ -116,7 +116,7 @@ _PLAIN_WORDS = (
         "asks for the `{name}` of something empty. Deal with the empty case before that point.",
     ),
     (
-        r"ValueError: (?:list\.remove\(x\))",
+        r"ValueError: list\.remove\(x\)",
         "Item is not in the list",
         "removes an item that is not in the list. Compare what it removes with what the list holds.",
     ),
@@ -180,16 +180,13 @@ def endless_recursion(case: Case) -> Advice | None:
                 "to that case.",
                 place,
             )
-    where = f", at {case.at(case.place)}" if case.place else ""
-    return case.advise("Endless recursion", f"Calls go on inside calls until Python gives up{where}.")
+    text = "makes calls inside calls until Python gives up. Look for functions that call each other."
+    return case.advise("Endless recursion", f"{case.subject} {text}")
 
 
 def raised_on_purpose(case: Case) -> Advice | None:
-    function, place = case.running, case.place
-    if not (function and place and case.code.listing.line(place).lstrip().startswith("raise ")):
-        return None
-    name = case.failure.exception
-    if not re.search(rf"raise\s+{re.escape(name)}\b", case.code.listing.line(place)):
+    name, line = case.failure.exception, case.code.listing.line(case.place) if case.place else ""
+    if not re.match(rf"\s*raise\s+{re.escape(name)}\b", line):
         return None
     return case.advise(
         "Raises an error that is not expected",
@@ -206,13 +203,7 @@ def result_of_in_place_method(case: Case) -> Advice | None:
     for assignment in function.all(ast.Assign):
         name, (_, method) = name_of(assignment.targets[0]), method_call(assignment.value)
         if method in IN_PLACE and name in used and case.variable(name) is None:
-            return Advice(
-                "Uses the result of a method that returns None",
-                f"{function.quote(assignment)} at {case.line_of(function, assignment)} sets `{name}` to "
-                f"`None`: `{method}` changes the list itself and returns nothing. "
-                "Call it on a line of its own.",
-                function.place(assignment),
-            )
+            return in_place_result(case, function, assignment.value)
     return None
 
 

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Sequence
 
-from grader.feedback.diagnoses.case import UNKNOWN, Case, Rule
+from grader.feedback.diagnoses.case import UNKNOWN, Case
 from grader.feedback.diagnoses.code import Function, inside, name_of
 from grader.feedback.diagnoses.flow import changes
 from grader.feedback.wording import counted
@@ -85,6 +85,3 @@ def _evaluate(node: ast.expr, case: Case) -> object:
             ):
                 return items[at]
     return UNKNOWN
-
-
-RULES: tuple[Rule, ...] = (bad_index,)

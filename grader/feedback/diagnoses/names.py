@@ -4,7 +4,7 @@ import ast
 import builtins
 import re
 
-from grader.feedback.diagnoses.case import Case, Rule, kind_of
+from grader.feedback.diagnoses.case import Case, kind_of
 from grader.feedback.diagnoses.code import Function, holds, inside, name_of
 from grader.feedback.diagnoses.problems import diagnose_problem
 from grader.model.result import Advice
@@ -38,7 +38,10 @@ def required_name(case: Case) -> Advice | None:
         function = next((function for function in spare if function.node.name == similar), None)
         text = f"The checks need `{short}`, and your code has `{similar}`. Did you mean `{short}`?"
         return Advice(_MISSPELT, text + _capitals(short, similar), function.place() if function else None)
-    return Advice("Required name missing", f"The checks need `{name}`, which your code does not define.")
+    text = f"The checks need `{name}`, which your code does not define."
+    if (wanted := case.required(name)) and wanted.kind == "function":
+        text += f" Write it, starting with `def {short}({', '.join(wanted.parameters)}):`."
+    return Advice("Required name missing", text)
 
 
 def undefined_name(case: Case) -> Advice | None:
@@ -61,7 +64,9 @@ def undefined_name(case: Case) -> Advice | None:
         text = f"{uses}, which is not defined. Did you mean `{similar}`?"
         return case.advise(_MISSPELT, text + _capitals(name, similar))
     text = f"{uses}, which is not defined there. Check its spelling, or define it before it is used."
-    if similar and not hasattr(builtins, similar):
+    if function and len(unused := _unused_parameters(function)) == 1:
+        text += f" The parameter `{unused[0]}` is never used: did you mean that?"
+    elif similar and not hasattr(builtins, similar):
         text += f" The nearest name is `{similar}`."
     return case.advise("Undefined name", text)
 
@@ -124,7 +129,7 @@ def missing_attribute(case: Case) -> Advice | None:
     if owner in ("tuple", "str") and hasattr(list, name):
         return case.advise(
             "List method on something that is not a list",
-            f"{asks}, which only a list has: {kind_of(owner)} cannot be changed. Use a list there.",
+            f"{asks}, which is a method of lists. Use a list there.",
         )
     if not case.place:
         return None
@@ -157,12 +162,13 @@ def _needs_self(name: str, method: Function) -> str:
     return ""
 
 
+def _unused_parameters(function: Function) -> list[str]:
+    return [name for name in function.parameters if name not in ("self", "cls") and not function.reads(name)]
+
+
 def _stored_name(node: ast.AST) -> str:
     return node.id if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) else ""
 
 
 def _capitals(one: str, other: str) -> str:
     return " Capital letters matter." if one.lower() == other.lower() else ""
-
-
-RULES: tuple[Rule, ...] = (required_name, undefined_name, unset_variable, missing_attribute)

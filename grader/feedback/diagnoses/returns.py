@@ -2,28 +2,14 @@
 
 import ast
 
-from grader.feedback.diagnoses.case import Case, Rule
+from grader.feedback.diagnoses.case import UNKNOWN, Case, Rule
 from grader.feedback.diagnoses.code import Function, inside, method_call, name_of
 from grader.feedback.diagnoses.flow import can_finish, last_statements
 from grader.model.result import Advice
 
 IN_PLACE = ("sort", "reverse", "append", "extend", "insert", "remove")
-_NEVER_NONE = {
-    "len",
-    "int",
-    "str",
-    "float",
-    "bool",
-    "list",
-    "tuple",
-    "sum",
-    "abs",
-    "sorted",
-    "max",
-    "min",
-    "range",
-}
-_NEVER_NONE |= {"index", "count", "join", "copy", "upper", "lower", "strip", "format", "enumerate"}
+_NEVER_NONE = {"len", "int", "str", "float", "bool", "list", "tuple", "sum", "abs", "sorted", "max", "min"}
+_NEVER_NONE |= {"range", "index", "count", "join", "copy", "upper", "lower", "strip", "format", "enumerate"}
 
 
 def printed_not_returned(case: Case) -> Advice | None:
@@ -36,7 +22,8 @@ def printed_not_returned(case: Case) -> Advice | None:
         node for node in prints if any(getattr(last, "value", None) is node for last in _ends(function))
     ]
     shows_a_value = any(not isinstance(argument, ast.Constant) for node in finals for argument in node.args)
-    if not (answers & {printed, printed.rpartition("\n")[2]} or (shows_a_value and not _results(function))):
+    never_answers = all(node.value in prints for node in _results(function))
+    if not (answers & {printed, printed.rpartition("\n")[2]} or (shows_a_value and never_answers)):
         return None
     only = next((nodes[0] for nodes in (prints, finals) if len(nodes) == 1), None)
     where = f" at {case.line_of(function, only)}" if only else ""
@@ -71,13 +58,15 @@ def returns_in_place_result(case: Case) -> Advice | None:
     method = method_call(value)[1]
     if not value or method not in IN_PLACE or any(each.node.name == method for each in case.code.functions):
         return None
-    return Advice(
-        "Uses the result of a method that returns None",
-        f"{function.quote(value)} at {case.line_of(function, value)} gives `None`: "
-        f"`{method}` changes the list "
-        "itself and returns nothing. Call it on a line of its own, and return the list.",
-        function.place(value),
+    return in_place_result(case, function, value)
+
+
+def in_place_result(case: Case, function: Function, call: ast.expr) -> Advice:
+    text = (
+        f"gives `None`: `{method_call(call)[1]}` changes the list itself and returns nothing. "
+        "Call it on a line of its own, and then use the list."
     )
+    return case.blame(function, call, "Uses the result of a method that returns None", text)
 
 
 def recursive_result_dropped(case: Case) -> Advice | None:
@@ -85,10 +74,8 @@ def recursive_result_dropped(case: Case) -> Advice | None:
         return None
     for last in _ends(function):
         if isinstance(last, ast.Expr) and function.is_own_call(last.value):
-            text = f"At {case.line_of(function, last)}, the result of {function.quote(last)} is thrown away."
-            return Advice(
-                "Recursive result not returned", f"{text} Put `return` before it.", function.place(last)
-            )
+            text = "works out an answer, which is thrown away. Put `return` before it."
+            return case.blame(function, last, "Recursive result not returned", text)
     return None
 
 
@@ -117,11 +104,19 @@ def path_without_return(case: Case) -> Advice | None:
     if suspects:
         return None
     text = f"For this input, `{name}` reaches its end without meeting a `return`, so it gives `None`."
-    empty = [parameter for parameter, value in case.arguments.items() if value in ([], (), "")]
-    remedy = (
-        f"Here `{empty[0]}` is empty: decide what to return then." if empty else "Decide what to return then."
-    )
-    return Advice("A path with no return", f"{text} {remedy}", function.place())
+    return Advice("A path with no return", f"{text} {_empty_input(case, function)}", function.place())
+
+
+def _empty_input(case: Case, function: Function) -> str:
+    name = next((name for name, value in case.arguments.items() if value in ([], (), "")), "")
+    if not name or function.stores(name):
+        return "Decide what to return then."
+    over_it = (name, f"enumerate({name})", f"range(len({name}))", f"range(0, len({name}))")
+    for loop in function.node.body:
+        if isinstance(loop, ast.For) and ast.unparse(loop.iter) in over_it:
+            line = case.line_of(function, loop)
+            return f"`{name}` is empty, so nothing in the loop at {line} runs. Decide what to return then."
+    return f"Here `{name}` is empty: decide what to return then."
 
 
 def _gave_none(case: Case) -> Function | None:
@@ -183,11 +178,8 @@ def _may_be_none(
             if len(sources) + counted_on < len(function.stores(name)):
                 return True
             if name in function.parameters:
-                if (
-                    name not in case.arguments
-                    or "None" in (text := repr(case.arguments[name]))
-                    or "<" in text
-                ):
+                given = case.arguments.get(name, UNKNOWN)
+                if given is UNKNOWN or "None" in repr(given):
                     return True
             elif not sources:
                 return True

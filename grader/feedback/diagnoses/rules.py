@@ -20,19 +20,21 @@ _WRONG_ANSWER = (
     *returns.RULES,
     *values.RULES,
     *slips.RULES,
-    *edges.RULES,
+    edges.one_kind_of_input,
     values.wrong_items,
 )
 _ERROR_IN_THEIR_CODE = (
     errors.raised_on_purpose,
-    *names.RULES,
-    *signatures.RULES,
+    names.undefined_name,
+    names.missing_attribute,
+    signatures.wrong_arguments,
     edges.empty_of_the_other_kind,
-    *indexes.RULES,
+    names.unset_variable,
+    indexes.bad_index,
     *errors.RULES,
 )
 # The check itself stumbled, over something that it was given.
-_ERROR_IN_THE_CHECK = (*signatures.RULES, names.missing_attribute, *returns.RULES)
+_ERROR_IN_THE_CHECK = (signatures.wrong_arguments, names.missing_attribute, *returns.RULES)
 _NO_ANSWER = (names.required_name, *endings.RULES)
 
 
@@ -59,9 +61,6 @@ def _unexplained(case: Case) -> Advice:
         return case.advise(OTHER_ERROR, f"{who} stopped with the error `{failure.exception}`.")
     if case.call and failure.actual:
         who = f"`{case.call.function}`" if case.direct else "Your code"
-        text = (
-            f"{who} gives a result that is not the expected one. "
-            "Run this example, and follow your code by hand."
-        )
-        return Advice(WRONG_RESULT, text)
+        text = f"{who} gives the wrong result here. Run this example, and follow your code line by line."
+        return Advice(WRONG_RESULT, text, case.called.place() if case.direct and case.called else None)
     return case.advise(OTHER_FAILURE, "Your code does not yet do what this check asks.")

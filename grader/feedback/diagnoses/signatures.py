@@ -2,7 +2,7 @@
 
 import re
 
-from grader.feedback.diagnoses.case import Case, Rule
+from grader.feedback.diagnoses.case import Case
 from grader.feedback.diagnoses.code import Function
 from grader.feedback.wording import counted
 from grader.model.result import Advice
@@ -51,6 +51,3 @@ def _wrong_definition(case: Case, function: Function, found: re.Match[str]) -> A
         text = f"{defined} has {counted(len(own), 'parameter')}, and should have {len(wanted)}: `{heading}`."
         return Advice(_PARAMETERS, text, place)
     return None
-
-
-RULES: tuple[Rule, ...] = (wrong_arguments,)

@@ -3,11 +3,15 @@
 import ast
 
 from grader.feedback.diagnoses.case import UNKNOWN, Case, Rule
-from grader.feedback.diagnoses.code import Function, holds, method_call, name_of
+from grader.feedback.diagnoses.code import Function, holds, inside, method_call, name_of
 from grader.feedback.diagnoses.flow import can_finish, changes, jumps
 from grader.model.result import Advice
 
-_NEW_VALUE = ("upper", "lower", "strip", "replace", "sorted", "reversed")
+# Calls that change nothing, and the kinds of wrong answer that a lost result of theirs would explain.
+_NEW_VALUE: dict[str, tuple[type, ...]] = {
+    **dict.fromkeys(("upper", "lower", "strip", "replace"), (str, bool)),
+    **dict.fromkeys(("sorted", "reversed"), (list, tuple)),
+}
 
 
 def returns_in_first_round(case: Case) -> Advice | None:
@@ -35,12 +39,11 @@ def removes_while_looping(case: Case) -> Advice | None:
         return None
     for loop in function.node.body:
         if isinstance(loop, ast.For) and (call := changes(loop, name_of(loop.iter), ("remove", "pop"))):
-            return Advice(
-                "List changed during a loop over it",
-                f"{function.quote(call)} at {case.line_of(function, call)} shortens the list that the loop "
-                "is going through, so the loop skips items. Loop over a copy, or build a new list.",
-                function.place(call),
+            text = (
+                "shortens the list that the loop is going through, so the loop skips items. "
+                "Loop over a copy, or build a new list."
             )
+            return case.blame(function, call, "List changed during a loop over it", text)
     return None
 
 
@@ -53,13 +56,11 @@ def or_without_comparison(case: Case) -> Advice | None:
                 ast.Or(), [ast.Compare(ops=[ast.Eq()]), *_, ast.Constant(value=str() | int()) as last]
             ):
                 if last.value and last.value is not True:
-                    return Advice(
-                        "or without a second comparison",
-                        f"{function.quote(node)} at {case.line_of(function, node)} always counts as true, "
-                        f"because {function.quote(last)} stands alone. Write a whole comparison on each "
-                        "side of `or`.",
-                        function.place(node),
+                    text = (
+                        f"always counts as true, because {function.quote(last)} stands alone. "
+                        "Write a whole comparison on each side of `or`."
                     )
+                    return case.blame(function, node, "Half a comparison after or", text)
     return None
 
 
@@ -84,12 +85,8 @@ def condition_not_called(case: Case) -> Advice | None:
         else:
             continue
         if uncalled:
-            return Advice(
-                "Method not called",
-                f"{function.quote(node)} at {case.line_of(function, node)} is the function itself, not its "
-                "result. Call it, with brackets after its name.",
-                function.place(node),
-            )
+            text = "is the function itself, not its result. Call it, with brackets after its name."
+            return case.blame(function, node, "Method not called", text)
     return None
 
 
@@ -103,14 +100,28 @@ def result_thrown_away(case: Case) -> Advice | None:
                 remedy = "only compares. To assign, write one `=`."
             case ast.BinOp():
                 remedy = "works out a value and throws it away. Assign it to a variable."
-            case ast.Call() if (name := name_of(value.func) or method_call(value)[1]) in _NEW_VALUE:
-                if name in own:
+            case ast.Call() if (name := name_of(value.func) or method_call(value)[1]) not in own:
+                if not isinstance(case.actual, _NEW_VALUE.get(name, ())):
                     continue
                 remedy = "makes a new value and throws it away. Assign it to a variable."
             case _:
                 continue
-        text = f"{function.quote(value)} at {case.line_of(function, value)} {remedy}"
-        return Advice("Line has no effect", text, function.place(value))
+        return case.blame(function, value, "Line has no effect", remedy)
+    return None
+
+
+def parameter_overwritten(case: Case) -> Advice | None:
+    if not (function := _suspect(case)):
+        return None
+    for loop in function.node.body:
+        for target in inside(loop.target) if isinstance(loop, ast.For) else ():
+            name = name_of(target)
+            if name in function.parameters and all(use.lineno > loop.lineno for use in function.reads(name)):
+                text = (
+                    f"The loop at {case.line_of(function, loop)} sets `{name}`, so the parameter `{name}` is "
+                    "lost before it is ever used. Give the loop's variable another name."
+                )
+                return Advice("Loop variable overwrites a parameter", text, function.place(loop))
     return None
 
 
@@ -139,4 +150,5 @@ RULES: tuple[Rule, ...] = (
     or_without_comparison,
     condition_not_called,
     result_thrown_away,
+    parameter_overwritten,
 )

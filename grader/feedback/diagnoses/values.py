@@ -1,24 +1,16 @@
 """What the wrong value itself gives away."""
 
 from collections import Counter
+from collections.abc import Sequence
+from typing import Any
 
-from grader.feedback.characters import shortened, without_spacing
+from grader.feedback.characters import shortened
 from grader.feedback.diagnoses.case import Case, Rule, kind_of
 from grader.model.result import Advice
 
 _NUMBERS = ("int", "float")
 _BUILT_IN = ("str", "int", "float", "bool", "list", "tuple", "dict", "set")
-_LAZY = (
-    "generator",
-    "map",
-    "filter",
-    "zip",
-    "range",
-    "reversed",
-    "list_reverseiterator",
-    "dict_keys",
-    "dict_values",
-)
+_LAZY = ("generator", "map", "filter", "zip", "range", "list_reverseiterator", "dict_keys", "dict_values")
 
 
 def nothing_raised(case: Case) -> Advice | None:
@@ -67,38 +59,25 @@ def wrong_kind(case: Case) -> Advice | None:
         )
     if expected.type == "str" and actual.type in _NUMBERS and case.expected == actual.text:
         return _advise(case, "Number instead of text", f"{gives} Convert it with `str(...)`.")
-    if {actual.type, expected.type} == {"list", "tuple"} or (
-        actual.type in _LAZY and expected.type == "list"
-    ):
-        cause = (
-            f"{'Lazy sequence' if actual.type in _LAZY else actual.type.capitalize()} instead of a "
-            f"{expected.type}"
-        )
+    kinds = {actual.type, expected.type}
+    if kinds == {"list", "tuple"} or (actual.type in _LAZY and expected.type == "list"):
+        cause = f"{'Iterator' if actual.type in _LAZY else actual.type.title()} instead of a {expected.type}"
         return _advise(case, cause, f"{gives} They are never equal: convert it with `{expected.type}(...)`.")
-    numeric = {actual.type, expected.type} <= set(_NUMBERS)
-    if (
-        actual.type != expected.type
-        and actual.type in _BUILT_IN
-        and expected.type in _BUILT_IN
-        and not numeric
-    ):
+    if len(kinds) == 2 and kinds <= set(_BUILT_IN) and kinds != set(_NUMBERS):
         return _advise(case, "Wrong kind of value", gives)
     return None
 
 
 def nearly_the_same(case: Case) -> Advice | None:
-    if not case.compared or case.compared[0].type not in ("str", "float"):
+    if not case.compared or case.compared[0].type != "str":
         return None
     actual, expected = case.actual, case.expected
-    if isinstance(actual, str) and isinstance(expected, str) and actual != expected:
-        if actual.strip() and without_spacing(case.compared[0].text) == without_spacing(
-            case.compared[1].text
-        ):
-            return _advise(case, "Spacing differs", "gives the right text, but for spaces or line breaks.")
-        if actual.lower() == expected.lower():
-            return _advise(case, "Capitals differ", "gives the right text, but for capital letters.")
-    if isinstance(actual, float) and isinstance(expected, float) and 0 < abs(actual - expected) < 1e-9:
-        return _advise(case, "Rounding error", "is off by a tiny amount, because decimals are not exact.")
+    if not (isinstance(actual, str) and isinstance(expected, str)) or actual == expected:
+        return None
+    if actual.strip() and "".join(actual.split()) == "".join(expected.split()):
+        return _advise(case, "Spacing differs", "gives the right text, but for spaces or line breaks.")
+    if actual.lower() == expected.lower():
+        return _advise(case, "Capitals differ", "gives the right text, but for capital letters.")
     return None
 
 
@@ -111,6 +90,12 @@ def wrong_items(case: Case) -> Advice | None:
     have, want = Counter(map(repr, actual)), Counter(map(repr, expected))
     if have == want and len(want) > 2 and actual == expected[::-1]:
         return _advise(case, "Reverse order", "gives the right items, in exactly the reverse order.")
+    if have == want and _by_first_part(actual) and not _by_first_part(expected):
+        text = (
+            "orders the items by their first part, as Python does when it compares whole items. "
+            "The expected order goes by something else: compare that part, or sort with `key=`."
+        )
+        return _advise(case, "Ordered by the wrong part", text)
     if have == want:
         return _advise(case, "Right items, wrong order", "gives the right items, but in the wrong order.")
     if actual and have < want:
@@ -120,6 +105,15 @@ def wrong_items(case: Case) -> Advice | None:
             case, "Too many items", f"gives one `{shortened(next(iter(have - want)), 40)}` too many."
         )
     return None
+
+
+def _by_first_part(items: Sequence[Any]) -> bool:
+    """Fewer than four items are too often in such an order by chance."""
+    try:
+        in_order = list(items) in (sorted(items), sorted(items, reverse=True))
+    except TypeError:
+        return False
+    return in_order and len(items) >= 4 and all(isinstance(item, list | tuple) for item in items)
 
 
 def _advise(case: Case, cause: str, text: str) -> Advice:
