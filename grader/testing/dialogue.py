@@ -1,6 +1,7 @@
 """Scripted input, with checked output."""
 
 import io
+import re
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import redirect_stdout, suppress
@@ -17,20 +18,34 @@ class _OutOfAnswers(BaseException):
     """Not an Exception, so that a loop which asks again after any error still ends."""
 
 
+class _Screen(io.StringIO):
+    """Keeps what is printed, and passes it on at once, so that a program which hangs has still shown it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.behind = sys.stdout
+
+    def write(self, text: str, /) -> int:
+        self.behind.write(text)
+        return super().write(text)
+
+
 class _Typist(io.StringIO):
-    def __init__(self, answers: list[str], screen: io.StringIO) -> None:
+    def __init__(self, answers: list[str], screen: _Screen) -> None:
         super().__init__("".join(f"{answer}\n" for answer in answers))
-        self._screen = screen
+        self._screen, self._ended = screen, False
 
     def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
         line = super().readline(size)
         if not line and self._ended:
             raise _OutOfAnswers
         self._ended = not line
-        self._screen.write("\n")  # the Enter key
+        self._screen.behind.write(line.removesuffix("\n"))  # shown, but never taken for the program's words
+        self._screen.write("\n")
         return line
 
-    _ended = False
+    def close(self) -> None:
+        """The built-in `exit` closes the keyboard."""
 
 
 def converse(program: Callable[[], T], answers: Iterable[str] = (), expect: Iterable[str] = ()) -> T | None:
@@ -38,7 +53,9 @@ def converse(program: Callable[[], T], answers: Iterable[str] = (), expect: Iter
 
     Other output may come in between. Return what `program` returns, or None if it calls sys.exit.
     """
-    answers, screen, result = list(answers), io.StringIO(), None
+    if isinstance(answers, str) or isinstance(expect, str):
+        raise TypeError('give converse lists of texts, as in answers=["3"], expect=["9"]')
+    answers, screen, result = list(answers), _Screen(), None
     grader = host()
     keyboard, typist = sys.stdin, _Typist(answers, screen)
     typed = f"After the answers {answers}" if answers else "With no input"
@@ -50,13 +67,23 @@ def converse(program: Callable[[], T], answers: Iterable[str] = (), expect: Iter
         raise RuleBroken(f"{typed}, your code asked for more input.") from None
     finally:
         sys.stdin = keyboard
-        print(screen.getvalue(), end="")
     if unread := typist.read().splitlines():
         raise RuleBroken(f"Your code ended without reading the answers {unread}, out of {answers}.")
-    rest = screen.getvalue()
+    printed, position = screen.getvalue(), 0
     for text in expect:
-        if text not in rest:
+        if not (found := _whole(text).search(printed, position)):
+            rest = printed[position:]
             shown = repr(rest[:MAX_SHOWN]) if rest.strip() else "nothing more"
             raise RuleBroken(f"{typed}, your code should print {text!r} next, but it printed {shown}.")
-        rest = rest.partition(text)[2]
+        position = found.end()
     return result
+
+
+def _whole(text: str) -> re.Pattern[str]:
+    """Do not find "valid" in "invalid", nor "5" in "15", "-5" or "5.5"."""
+
+    def guard(edge: str, for_digit: str) -> str:
+        return (r"\b" if edge.isascii() and edge.isalnum() else "") + (for_digit if edge.isdigit() else "")
+
+    before, after = guard(text[:1], r"(?<!\d\.)(?<!(?<![\w-])-)"), guard(text[-1:], r"(?!\.\d)")
+    return re.compile(before + re.escape(text) + after, re.ASCII)

@@ -1,12 +1,18 @@
 """What the helpers ask of the grader that runs them, and what they do under plain pytest instead."""
 
 import builtins
+import json
 import os
 import sys
-from collections.abc import Callable
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
 from typing import Any, Protocol
 
 PROBE = "@grader"  # a name among the builtins that no source text can spell
+EXPECTS_AN_ERROR = frozenset({"raises", "assertRaises", "assertRaisesRegex", "suppress"})
 
 
 class RuleBroken(AssertionError):
@@ -40,15 +46,48 @@ def host() -> Host | None:
     return getattr(builtins, PROBE, None)
 
 
+@contextmanager
+def judged_by(judge: Callable[[], None]) -> Iterator[None]:
+    """Call `judge` after the block, unless it ends in an error that will fail the test and says more."""
+    try:
+        yield
+    except Exception as error:
+        names = (
+            name for frame, _ in traceback.walk_tb(error.__traceback__) for name in frame.f_code.co_names
+        )
+        if not EXPECTS_AN_ERROR.isdisjoint(names):
+            judge()
+        raise
+    judge()
+
+
 def student_file_test() -> Callable[[str], bool]:
     """Return a function that says whether a path is one of the student's files."""
-    if grader := host():
-        return grader.student_files.__contains__
-    libraries = (sys.prefix + os.sep, sys.base_prefix + os.sep, os.path.dirname(__file__), "<")
+    grader = host()
+    return grader.student_files.__contains__ if grader else _looks_like_students
 
-    def is_students(path: str) -> bool:
-        name = os.path.basename(path)
-        is_test = name.startswith("test_") or name.endswith("_test.py") or name == "conftest.py"
-        return bool(path) and not (is_test or path.startswith(libraries) or "site-packages" in path)
 
-    return is_students
+def student_scopes() -> list[dict[str, Any]]:
+    """The global names of each of the student's modules."""
+    is_students = student_file_test()
+    scopes = (vars(module) for module in list(sys.modules.values()) if type(module) is type(sys))
+    return [scope for scope in scopes if is_students(scope.get("__file__") or "")]
+
+
+@cache
+def _looks_like_students(file: str) -> bool:
+    """Under plain pytest: what is not a library, a test, or a file that came with the starter's tests."""
+    path = Path(file)
+    libraries = (Path(os.__file__).parent, Path(__file__).parent.parent)
+    if (
+        path.suffix != ".py"
+        or any(map(path.match, ("test_*.py", "*_test.py", "conftest.py")))
+        or any(map(path.is_relative_to, libraries))
+        or not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+    ):
+        return False
+    for folder in path.parents:
+        if (kit := folder / ".grader" / "kit.json").is_file():
+            assignment = json.loads(kit.read_bytes())["assignment"]
+            return path.relative_to(folder).as_posix() not in assignment["suite"] | assignment["provided"]
+    return True

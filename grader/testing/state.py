@@ -3,16 +3,18 @@
 import dis
 import enum
 import inspect
+import sys
 import types
 from collections import deque
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from grader.testing.host import RuleBroken
+from grader.testing.host import RuleBroken, judged_by
 
 OPAQUE = (type, enum.Enum, types.ModuleType, types.FunctionType, types.BuiltinFunctionType, types.MethodType)
-ATOMS = (int, float, complex, str, bytes, type(None))
+LOADS = ("LOAD_CONST", "RETURN_CONST", "LOAD_SMALL_INT")
+CONTAINERS = (dict, list, tuple, deque, set, frozenset)
 
 
 def fields_of(value: object) -> dict[str, object]:
@@ -32,10 +34,16 @@ def fields_of(value: object) -> dict[str, object]:
 def unchanged(*values: object) -> Iterator[None]:
     """Fail if this block changes any of `values`, or anything that they hold."""
     before = [_state(value) for value in values]
-    yield
-    for value, state in zip(values, before, strict=True):
-        if _state(value) != state:
-            raise RuleBroken(f"Your code changed the {type(value).__name__}, which should stay as it was.")
+
+    def judge() -> None:
+        for value, state in zip(values, before, strict=True):
+            if _state(value) != state:
+                raise RuleBroken(
+                    f"Your code changed the {type(value).__name__}, which should stay as it was."
+                )
+
+    with judged_by(judge):
+        yield
 
 
 def _state(root: object) -> list[object]:
@@ -46,28 +54,42 @@ def _state(root: object) -> list[object]:
     while waiting:
         value = waiting.pop()
         kind = type(value)
-        if issubclass(kind, OPAQUE):
+        if value is None or issubclass(kind, OPAQUE):
             state.append(id(value))
-        elif kind in (bool, *ATOMS) or kind is bytearray:
-            state.append(
-                (kind, repr(value) if kind is float else bytes(value) if kind is bytearray else value)
-            )
+        elif _is_atom(kind):
+            state.append((kind, repr(value) if kind is float else value))  # NaN does not equal itself.
         elif id(value) in seen:
             state.append(("again", seen[id(value)][0]))
         else:
-            seen[id(value)] = (len(seen), value)
-            parts: list[object] = [part for field in fields_of(value).items() for part in field]
-            if isinstance(value, dict):
-                parts += [part for pair in value.items() for part in pair]
-            elif isinstance(value, list | tuple | deque):
-                parts += value
-            elif isinstance(value, set | frozenset):
-                parts += sorted(value, key=hash)
-            elif kind.__module__ == "numpy":
-                parts.append(value.tolist())
+            if kind is not tuple:  # Whether two equal tuples are one object is up to Python.
+                seen[id(value)] = (len(seen), value)
+            parts = _parts(value)
             state.append((kind, len(parts)))
             waiting += parts
     return state
+
+
+def _is_atom(kind: Any) -> bool:
+    """Say whether this is a type of Python's own that never changes, such as int, Decimal, date or Path."""
+    return (
+        kind.__module__.partition(".")[0] in sys.stdlib_module_names
+        and kind.__hash__ not in (None, object.__hash__)
+        and not issubclass(kind, CONTAINERS)
+    )
+
+
+def _parts(value: Any) -> list[object]:
+    library = type(value).__module__.partition(".")[0]
+    if library == "pandas" and hasattr(value, "to_csv"):  # Its fields are caches, which reading fills.
+        return [value.to_csv()]
+    if library in ("numpy", "array") and hasattr(value, "tolist"):
+        return [value.tolist()]
+    parts: list[object] = [part for field in fields_of(value).items() for part in field]
+    if isinstance(value, dict):
+        return parts + [part for pair in value.items() for part in pair]
+    if isinstance(value, set | frozenset):
+        return parts + sorted(value, key=hash)
+    return [*parts, *value] if isinstance(value, (*CONTAINERS, bytearray)) else parts
 
 
 def only_attributes(value: object, *names: str) -> None:
@@ -83,18 +105,24 @@ def no_magic_numbers(*functions: Callable[..., Any], allow: Collection[float] = 
     """Fail if the code of any of `functions` spells out a number that is not in `allow`."""
     for function in functions:
         code = inspect.unwrap(getattr(function, "fget", function)).__code__
-        if "NotImplementedError" in code.co_names:
+        returns = any(instruction.opname.startswith("RETURN") for instruction in dis.get_instructions(code))
+        if "NotImplementedError" in code.co_names and not returns:
             raise RuleBroken(f"{code.co_name} is not written yet.", code.co_filename, code.co_firstlineno)
         for number, line in _numbers(code):
             if number not in allow:
-                message = f"Line {line} has the number {number} in it. Use a named constant in its place."
-                raise RuleBroken(message, code.co_filename, line)
+                remedy = "Use the name of a constant from outside the function."
+                raise RuleBroken(
+                    f"Line {line} has the number {number} in it. {remedy}", code.co_filename, line
+                )
 
 
 def _numbers(code: types.CodeType) -> Iterator[tuple[float, int]]:
     """Read the compiled code, because the file may not parse as a whole."""
-    for instruction in dis.get_instructions(code):
-        if instruction.opname in ("LOAD_CONST", "RETURN_CONST", "LOAD_SMALL_INT"):
+    instructions = list(dis.get_instructions(code))
+    for index, instruction in enumerate(instructions):
+        # The compiler adds numbers of its own for an import, and for the length of a pattern.
+        around = {other.opname for other in instructions[max(index - 1, 0) : index + 3]}
+        if instruction.opname in LOADS and around.isdisjoint({"IMPORT_NAME", "GET_LEN"}):
             line = (instruction.positions and instruction.positions.lineno) or code.co_firstlineno
             waiting = [instruction.argval]
             while waiting:
@@ -103,5 +131,7 @@ def _numbers(code: types.CodeType) -> Iterator[tuple[float, int]]:
                     yield from _numbers(value)
                 elif isinstance(value, tuple | frozenset):
                     waiting += value
+                elif isinstance(value, slice):
+                    waiting += (value.start, value.stop, value.step)
                 elif type(value) in (int, float):
                     yield value, line

@@ -1,74 +1,95 @@
 """Rules about what the student's own code calls, judged as it runs."""
 
 import functools
+import inspect
 import sys
-import types
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
+from types import CodeType, FrameType, FunctionType, GeneratorType, ModuleType
 from typing import Any
 
-from grader.testing.host import RuleBroken, student_file_test
+from grader.testing.host import RuleBroken, judged_by, student_file_test, student_scopes
+from grader.testing.stand_ins import real, standing_in
 
 Site = tuple[str, str, int]  # what was called, and the caller's file and line
+
+CACHED = type(functools.cache(id))
 
 
 @contextmanager
 def forbid(*functions: Callable[..., Any]) -> Iterator[None]:
     """Fail if the student's code itself calls any of `functions` in this block, under any name."""
-    with _calls_to(functions) as sites:
+    sites: list[Site] = []
+
+    def judge() -> None:
+        for name, path, line in sites:
+            message = f"Line {line} calls {name}, which is not allowed here. Write that part yourself."
+            raise RuleBroken(message, path, line)
+
+    with judged_by(judge), _first_call(functions, sites):
         yield
-    if sites:
-        name, path, line = sites[0]
-        raise RuleBroken(
-            f"Line {line} calls {name}, which is not allowed here. Write that part yourself.", path, line
-        )
 
 
 @contextmanager
 def must_call(*functions: Callable[..., Any]) -> Iterator[None]:
     """Fail unless the student's code calls at least one of `functions` in this block."""
-    with _calls_to(functions) as sites:
+    sites: list[Site] = []
+
+    def judge() -> None:
+        if not sites:
+            names = " or ".join(map(_name, functions))
+            raise RuleBroken(f"Your code should call {names} here, and it does not.")
+
+    with judged_by(judge), _first_call(functions, sites):
         yield
-    if not sites:
-        raise RuleBroken(f"Your code should call {' or '.join(map(_name, functions))} here, and it does not.")
 
 
 @contextmanager
 def must_recurse(ignoring: Iterable[Callable[..., Any]] = ()) -> Iterator[None]:
     """Fail unless a function of the student's calls itself in this block, directly or through others."""
-    with _recursions(ignoring) as sites:
+    sites: list[Site] = []
+
+    def judge() -> None:
+        if not sites:
+            raise RuleBroken("This should be recursive, but no function of yours called itself.")
+
+    with judged_by(judge), _first_recursion(ignoring, sites):
         yield
-    if not sites:
-        raise RuleBroken("This should be recursive, but no function of yours called itself.")
 
 
 @contextmanager
 def must_iterate(ignoring: Iterable[Callable[..., Any]] = ()) -> Iterator[None]:
     """Fail if a function of the student's calls itself in this block."""
-    with _recursions(ignoring) as sites:
+    sites: list[Site] = []
+
+    def judge() -> None:
+        for name, path, line in sites:
+            raise RuleBroken(f"This should use a loop, but line {line} calls {name} recursively.", path, line)
+
+    with judged_by(judge), _first_recursion(ignoring, sites):
         yield
-    if sites:
-        name, path, line = sites[0]
-        raise RuleBroken(f"This should use a loop, but line {line} calls {name} recursively.", path, line)
 
 
 def _name(function: Any) -> str:
+    function = getattr(function, "fget", function)
     name: str = getattr(function, "__qualname__", repr(function))
     return name.replace("Random.", "random.")
 
 
-def _code(function: Any) -> types.CodeType | None:
-    while hasattr(function, "__wrapped__"):
-        function = function.__wrapped__
-    return getattr(function, "__code__", None)
+def _code(function: Any) -> CodeType | None:
+    """The Python code that runs when `function` is called, if there is any."""
+    if isinstance(function, type):
+        return _code(function.__init__) or _code(function.__new__)  # type: ignore[misc]
+    return getattr(inspect.unwrap(getattr(function, "fget", function)), "__code__", None)
 
 
 @contextmanager
-def _profiling(profile: Callable[[types.FrameType, str, Any], None]) -> Iterator[None]:
+def _profiling(profile: Callable[[FrameType, str, Any], None]) -> Iterator[None]:
+    _clear_caches()
     outer = sys.getprofile()
 
-    def both(frame: types.FrameType, event: Any, argument: Any) -> None:
+    def both(frame: FrameType, event: Any, argument: Any) -> None:
         profile(frame, event, argument)
         if callable(outer):
             outer(frame, event, argument)
@@ -84,114 +105,98 @@ def _profiling(profile: Callable[[types.FrameType, str, Any], None]) -> Iterator
         raise RuleBroken("The calls that your code makes could not be followed to the end.")
 
 
-@contextmanager
-def _recursions(ignoring: Iterable[Callable[..., Any]]) -> Iterator[list[Site]]:
-    is_students, ignored = student_file_test(), {_code(function) for function in ignoring}
-    active: Counter[types.CodeType] = Counter()
-    sites: list[Site] = []
-    inside_ignored = 0
+def _clear_caches() -> None:
+    """A function under `functools.cache` would not run again for what an earlier test has asked it."""
+    for scope in student_scopes():
+        classes = [value for value in scope.values() if issubclass(type(value), type)]
+        for members in (scope, *map(vars, classes)):
+            for member in members.values():
+                function = member.__func__ if type(member) in (staticmethod, classmethod) else member
+                if type(function) is CACHED:
+                    function.cache_clear()
 
-    def profile(frame: types.FrameType, event: str, _: Any) -> None:
-        nonlocal inside_ignored
-        if event in ("call", "return") and is_students(frame.f_globals.get("__file__", "")):
-            code, step = frame.f_code, 1 if event == "call" else -1
-            active[code] += step
-            inside_ignored += step * (code in ignored)
-            if step > 0 and active[code] > 1 and not (inside_ignored or sites) and (caller := frame.f_back):
-                sites.append((code.co_name, caller.f_code.co_filename, caller.f_lineno))
+
+@contextmanager
+def _first_recursion(ignoring: Iterable[Callable[..., Any]], sites: list[Site]) -> Iterator[None]:
+    is_students, ignored = student_file_test(), {_code(function) for function in ignoring}
+    stack: list[Hashable] = []  # None for an ignored function
+    active: Counter[Hashable] = Counter()
+
+    def profile(frame: FrameType, event: str, _: Any) -> None:
+        if sites or event not in ("call", "return") or not is_students(frame.f_globals.get("__file__", "")):
+            return
+        if event == "call":
+            job = None if frame.f_code in ignored else _job(frame)
+            if active[job] and not active[None] and (caller := frame.f_back):
+                while caller.f_back and not is_students(caller.f_code.co_filename):
+                    caller = caller.f_back
+                sites.append((frame.f_code.co_name, caller.f_code.co_filename, caller.f_lineno))
+            stack.append(job)
+            active[job] += 1
+        elif stack:
+            active[stack.pop()] -= 1
 
     with _profiling(profile):
-        yield sites
+        yield
+
+
+def _job(frame: FrameType) -> Hashable:
+    """What must be entered twice for there to be recursion.
+
+    The same code is not enough: one decorator wraps two functions, a `my_map` is given a function that uses
+    `my_map`, and one generator is fed by another of its kind. In each, it is handed something else to run.
+    """
+    code = frame.f_code
+    if code.co_name in code.co_names + code.co_freevars:
+        return id(code)
+    names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount] + code.co_freevars
+    given = list(map(frame.f_locals.get, names))
+    functions = [id(value.__code__) for value in given if type(value) is FunctionType]
+    feeds = [id(value) for value in given if type(value) is GeneratorType]
+    return (id(code), *functions, *(feeds if code.co_flags & inspect.CO_GENERATOR else ()))
 
 
 @contextmanager
-def _calls_to(functions: tuple[Any, ...]) -> Iterator[list[Site]]:
-    is_students = student_file_test()
-    by_code = {code: function for function in functions if (code := _code(function))}
+def _first_call(given: tuple[Any, ...], sites: list[Site]) -> Iterator[None]:
+    if not given or not all(callable(function) or isinstance(function, property) for function in given):
+        raise TypeError("give forbid or must_call the functions themselves, as in forbid(sorted, list.sort)")
+    is_students, functions = student_file_test(), list(map(real, given))
+    written = [(code, function) for function in functions if (code := _code(function))]
     native = [function for function in functions if not _code(function)]
     names = {getattr(function, "__name__", "") for function in native}
-    sites: list[Site] = []
 
-    def note(function: Any, caller: types.FrameType | None) -> None:
-        if caller and not sites and is_students(path := caller.f_globals.get("__file__", "")):
-            sites.append((_name(function), path, caller.f_lineno))
+    def note(function: Any, caller: FrameType | None) -> None:
+        if caller and not sites:
+            for path in filter(
+                is_students, {caller.f_code.co_filename, caller.f_globals.get("__file__", "")}
+            ):
+                sites.append((_name(function), path, caller.f_lineno))
 
-    def profile(frame: types.FrameType, event: str, called: Any) -> None:
+    def profile(frame: FrameType, event: str, called: Any) -> None:
         if event == "c_call" and called.__name__ in names:
             for function in native:
                 if _is_same(called, function):
                     note(function, frame)
-        elif event == "call" and by_code and frame.f_code in by_code:
-            note(by_code[frame.f_code], frame.f_back)
+        elif event == "call":
+            for code, function in written:
+                if frame.f_code is code and (not isinstance(function, type) or _makes(frame, function)):
+                    note(function, frame.f_back)
 
-    modules = [vars(module) for module in list(sys.modules.values()) if is_students(_file(module))]
-    with _shadowed(native, modules, note), _profiling(profile):
-        yield sites
+    with standing_in(native, note), _profiling(profile):
+        yield
 
 
-def _file(module: object) -> str:
-    return (vars(module).get("__file__") or "") if type(module) is types.ModuleType else ""
+def _makes(frame: FrameType, kind: type) -> bool:
+    """A constructor may be inherited, and so be another class's too."""
+    first = next(map(frame.f_locals.get, frame.f_code.co_varnames), None)
+    return issubclass(first if isinstance(first, type) else type(first), kind)
 
 
 def _is_same(called: Any, function: Any) -> bool:
     """`[].sort` is `list.sort`, and one generator's `random` is another's."""
     if called.__name__ != getattr(function, "__name__", ""):
         return False
-    owner = getattr(function, "__objclass__", None)
-    if owner is None and not isinstance(
-        bound := getattr(function, "__self__", None), types.ModuleType | None
-    ):
+    owner, bound = getattr(function, "__objclass__", None), getattr(function, "__self__", None)
+    if owner is None and not isinstance(bound, ModuleType | type | None):
         owner = type(bound)
-    return called is function or (owner is not None and isinstance(called.__self__, owner))
-
-
-@contextmanager
-def _shadowed(
-    functions: list[Any], scopes: list[dict[str, Any]], note: Callable[[Any, types.FrameType], None]
-) -> Iterator[None]:
-    """A profiler sees neither a call to a type, nor one that C makes, as in `map(sorted, rows)`.
-
-    So in the student's modules, each name for one of `functions` is given a stand-in for the time.
-    """
-    undo: list[tuple[dict[str, Any], str, Any, Any]] = []
-    builtins = vars(sys.modules["builtins"])
-    for function in functions:
-        stand_in = _stand_in(function, note)
-        own_name = getattr(function, "__name__", "")
-        for scope in scopes:
-            visible = ({own_name: function} if builtins.get(own_name) is function else {}) | scope
-            for name, value in visible.items():
-                if type(value) is functools.partial and value.func is function:
-                    new: Any = functools.partial(stand_in, *value.args, **value.keywords)
-                elif value is function:
-                    new = stand_in
-                else:
-                    continue
-                undo.append((scope, name, scope.get(name), new))
-                scope[name] = new
-    try:
-        yield
-    finally:
-        for scope, name, old, new in reversed(undo):
-            if scope.get(name) is new:
-                scope[name] = old
-                if old is None:
-                    del scope[name]
-
-
-def _stand_in(function: Any, note: Callable[[Any, types.FrameType], None]) -> Any:
-    def call(*args: Any, **kwargs: Any) -> Any:
-        note(function, sys._getframe(1))
-        return function(*args, **kwargs)
-
-    if not isinstance(function, type):
-        return call
-    behaviour = {
-        "__call__": staticmethod(call),
-        "__instancecheck__": lambda _, value: isinstance(value, function),
-        "__getattr__": lambda _, name: getattr(function, name),
-        "__getitem__": lambda _, item: function[item],  # type: ignore[index]
-        "__eq__": lambda self, other: other is self or other is function,
-        "__hash__": lambda _: hash(function),
-    }
-    return type("StandIn", (type,), behaviour)(function.__name__, (), {})
+    return bool(called == function) or (owner is not None and isinstance(called.__self__, owner))
