@@ -1,5 +1,6 @@
 """Small assignments and invented students' files, for the tests of intake, rules and gradebooks."""
 
+import csv
 import io
 import json
 import zipfile
@@ -42,3 +43,44 @@ def zipped(files, compression=zipfile.ZIP_DEFLATED):
 
 def notebook(*cells):
     return json.dumps({"cells": [{"cell_type": "code", "source": cell.splitlines(True)} for cell in cells]})
+
+
+# A real assignment, for the tests that run the command. WORK earns 2 of 2, and HALF earns 1.
+SUITE = """
+from lab import double
+
+
+def test_zero():
+    assert double(0) == 0
+
+
+def test_four():
+    assert double(4) == 8
+"""
+HALF = "def double(x):\n    return x * x\n"
+
+
+def lab(make_course, settings=""):
+    return make_course({"lab.py": WORK}, SUITE, settings, files=("lab.py",))
+
+
+def unzipped(data):
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def enter(out, **entries):
+    """Type into marks.csv: enter(out, mira={"override": 2}). A column is named by its header's first word."""
+    path = out / "marks.csv"
+    rows = list(csv.reader(io.StringIO(path.read_text("utf-8-sig"))))
+    columns = [header.split()[0] for header in rows[0]]
+    for student, cells in entries.items():
+        (row,) = (row for row in rows if row[0].lstrip("'") == student)
+        for column, text in cells.items():
+            row[columns.index(column)] = text
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file).writerows(rows)
+
+
+def scores(graded):
+    return {student: row["score"] for student, row in graded.rows.items()}

@@ -1,9 +1,12 @@
 """Why a student's score differs from the last run's."""
 
+import re
+
 from grader.model.errors import some
 from grader.model.result import Adjustment, Result, points_text
 
 MOST_NAMED = 3
+AMOUNT = re.compile(r" (?:by|to) \d.*")  # "Late by 2 hours" and "Late by 1 day" are one line
 
 
 def what_moved(old: Result, new: Result) -> str:
@@ -14,6 +17,8 @@ def what_moved(old: Result, new: Result) -> str:
     if old.score is not None and new.score is not None:
         reasons += ["the code handed in changed"] if old.sources != new.sources else []
         reasons += [*_tests(old, new), *_lines(old, new)]
+    elif new.score is not None:
+        reasons += [line.label for line in new.adjustments if line.points]
     return "; ".join(reasons) or "the weights of the tests changed"
 
 
@@ -39,12 +44,14 @@ def _tests(old: Result, new: Result) -> list[str]:
 
 
 def _lines(old: Result, new: Result) -> list[str]:
-    before, after = ({line.label: _points(line) for line in each.adjustments} for each in (old, new))
-    return [
-        f"{label}: {after.get(label, 'gone')}" + (f" (was {before[label]})" if label in before else "")
-        for label in before | after
-        if before.get(label, "0") != after.get(label, "0")
-    ]
+    before, after = ({AMOUNT.sub("", line.label): line for line in each.adjustments} for each in (old, new))
+    reasons = []
+    for kind, line in (before | after).items():
+        was, now = (_points(each[kind]) if kind in each else "0" for each in (before, after))
+        if was != now:
+            said = now if kind in after else "no longer applies"
+            reasons.append(f"{line.label}: {said}" + (f" (was {was})" if kind in before else ""))
+    return reasons
 
 
 def _points(line: Adjustment) -> str:
