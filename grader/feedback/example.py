@@ -175,10 +175,10 @@ def _marked_pair(label: str, actual: str, expected: str) -> Iterator[Fact]:
 
 def _side_effects(failure: Failure) -> Iterator[Fact]:
     last = failure.calls[-1] if failure.calls else None
-    # Where the check judged a real answer, what became of the arguments is beside the point.
-    answered = last and last.returned == failure.actual and last.returned and last.returned.type != "NoneType"
-    for before, after in last.changed if last and failure.kind == "assertion" and not answered else ():
-        yield from (Fact("Argument before", before), Fact("Argument after", after))
+    # What became of an argument is beside the point, unless the check may have looked at it.
+    for before, after in last.changed if last else ():
+        if failure.kind == "assertion" and (not failure.expected or failure.expected.text == before):
+            yield from (Fact("Argument before", before), Fact("Argument after", after))
     if printed := failure.output or (last.printed if last else ""):
         yield Fact("Printed", printed.removesuffix("\n"))
 

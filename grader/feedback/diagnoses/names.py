@@ -36,7 +36,8 @@ def required_name(case: Case) -> Advice | None:
     # A name that the exercise asks for too is no misspelling of this one.
     if similar and similar != short and f"{owner}.{similar}".lstrip(".") not in required:
         function = next((function for function in spare if function.node.name == similar), None)
-        text = f"The checks need `{short}`, and your code has `{similar}`. Did you mean `{short}`?"
+        has = f"{case.at(function.place())} defines" if function else "your code has"
+        text = f"The checks need `{short}`, but {has} `{similar}`. Did you mean `{short}`?"
         return Advice(_MISSPELT, text + _capitals(short, similar), function.place() if function else None)
     text = f"The checks need `{name}`, which your code does not define."
     if (wanted := case.required(name)) and wanted.kind == "function":

@@ -6,6 +6,7 @@ from typing import Any
 
 from grader.feedback.characters import shortened
 from grader.feedback.diagnoses.case import Case, Rule, kind_of
+from grader.model.evidence import Call
 from grader.model.result import Advice
 
 _NUMBERS = ("int", "float")
@@ -24,19 +25,25 @@ def nothing_raised(case: Case) -> Advice | None:
 
 
 def changed_argument(case: Case) -> Advice | None:
-    if not case.compared:
+    if not (call := _spoiler(case)):
         return None
-    actual, expected = case.compared
-    for call in case.failure.calls:
-        if (expected.text, actual.text) in call.changed and not case.direct:
-            function = case.code.named(call.function)
-            return Advice(
-                "Changed its argument",
-                f"`{call.function}` changes the value that it is given, which the caller still needs. "
-                "Work on a copy. `b = a` is no copy: both names stand for one thing.",
-                function.place() if function else None,
-            )
-    return None
+    # A function that returns its argument may only have the wrong answer, which other checks would show.
+    others = (peer for peer in case.peers if peer.called is case.called)
+    if case.direct and not (case.passes and all(map(_spoiler, others))):
+        return None
+    function = case.code.named(call.function)
+    return Advice(
+        "Changed its argument",
+        f"`{call.function}` changes the value that it is given, and the check expects it as it was. "
+        "Work on a copy. `b = a` is no copy: both names stand for one thing.",
+        function.place() if function else None,
+    )
+
+
+def _spoiler(case: Case) -> Call | None:
+    """Find the call that turned an argument from the expected value into the actual one."""
+    change = (case.compared[1].text, case.compared[0].text) if case.compared else None
+    return next((call for call in case.failure.calls if change in call.changed), None)
 
 
 def function_not_called(case: Case) -> Advice | None:

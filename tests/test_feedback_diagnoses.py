@@ -1,0 +1,309 @@
+"""Each common mistake is named with its line, and code that only looks like it is not."""
+
+import re
+import textwrap
+
+import pytest
+
+PARTS = {
+    "total": "def total(numbers):\n    return sum(numbers)",
+    "largest": "def largest(numbers):\n    return max(numbers, default=0)",
+    "doubled": "def doubled(numbers):\n    return [2 * number for number in numbers]",
+    "shout": "def shout(text):\n    return text.upper() + ' !'",
+    "is_vowel": "def is_vowel(letter):\n    return letter in 'aeiou'",
+    "below": "def below(limit, numbers):\n    return len([n for n in numbers if n < limit])",
+    "by_price": "def by_price(goods):\n    return sorted(goods, key=lambda item: item[1])",
+    "root": "def root(n):\n    if n < 0:\n        raise ValueError(n)\n    return round(n ** 0.5)",
+    "Jar": """
+        class Jar:
+            def __init__(self, count):
+                self.count = count
+            def is_empty(self):
+                return self.count == 0
+            def label(self):
+                return 'empty' if self.is_empty() else 'full'
+            @staticmethod
+            def size():
+                return 9
+        """,
+}
+SUITE = """
+    import pytest
+    from answer import *
+
+    def test_total(): assert total([1, 2, 4]) == 7
+    def test_largest(): assert largest([1, 5, 2]) == 5
+    def test_largest_of_none(): assert largest([]) == 0
+    def test_doubled(): assert doubled([3, 1, 2]) == [6, 2, 4]
+    def test_argument_is_kept():
+        numbers = [3, 1, 2]
+        doubled(numbers)
+        assert numbers == [3, 1, 2]
+    def test_shout(): assert shout("hi") == "HI !"
+    def test_vowel(): assert is_vowel("e") is True and is_vowel("x") is False
+    def test_below(): assert below(4, [1, 3, 5]) == 2
+    def test_below_a_tie(): assert below(3, [1, 3, 5]) == 1
+    def test_below_none(): assert below(0, [1, 3, 5]) == 0
+    def test_by_price():
+        goods = [("b", 4), ("a", 2), ("d", 3), ("c", 1)]
+        assert by_price(goods) == [("c", 1), ("a", 2), ("d", 3), ("b", 4)]
+    def test_root(): assert root(9) == 3
+    def test_negative_root():
+        with pytest.raises(ValueError):
+            root(-1)
+    def test_empty_jar(): assert Jar(0).is_empty() is True
+    def test_label(): assert Jar(2).label() == "full"
+    def test_size(): assert Jar(2).size() == 9
+"""
+UNKNOWN = "Wrong result, cause unknown"
+
+
+def total(*lines):
+    return function("total(numbers)", *lines)
+
+
+def function(heading, *lines):
+    return "\n    ".join([f"def {heading}:", *lines])
+
+
+def jar(old, new):
+    assert PARTS["Jar"].count(old) == 1
+    return PARTS["Jar"].replace(old, new)
+
+
+# The student's code, which comes first in their file; the cause; and words that the advice must hold.
+MISTAKES = {
+    "prints": (total("print(sum(numbers))"), "Printed instead of returned", "prints its answer at line 2"),
+    "prints_a_sentence": (total("print('It is', sum(numbers))"), "Printed instead of returned", "line 2"),
+    "returns_print": (total("return print(sum(numbers))"), "Printed instead of returned", "line 2"),
+    "defined_twice": (
+        total("return 0") + "\n" + total("print(sum(numbers))"),
+        "Printed instead of returned",
+        "line 4",
+    ),
+    "no_return": (total("answer = sum(numbers)"), "No return", "`total` at line 1 never returns"),
+    "only_pass": (total("pass"), "Function not written yet", "`total` at line 1"),
+    "path": (
+        function("largest(numbers)", "for n in numbers:", "    if n == max(numbers):", "        return n"),
+        "A path with no return",
+        "`numbers` is empty, so nothing in the loop at line 2 runs",
+    ),
+    "returns_none": (
+        function("largest(numbers)", "if not numbers:", "    return None", "return max(numbers)"),
+        "Returns None instead of an answer",
+        "at line 3",
+    ),
+    "recursive_result": (
+        function("total(rest, so_far=0)", "if not rest: return so_far", "total(rest[1:], so_far + rest[0])"),
+        "Recursive result not returned",
+        "at line 3",
+    ),
+    "returns_sort": (
+        function("by_price(goods)", "return goods.sort(key=lambda item: item[1])"),
+        "Uses the result of a method that returns None",
+        "`sort` changes the list itself",
+    ),
+    "assigns_append": (
+        function("doubled(ns)", "new = []", "for n in ns:", "    new = new.append(2 * n)", "return new"),
+        "Uses the result of a method that returns None",
+        "`new.append(2 * n)` at line 4",
+    ),
+    "uncalled_condition": (jar("self.is_empty()", "self.is_empty"), "Method not called", "at line 7"),
+    "uncalled_result": (function("shout(text)", "return text.upper"), "Method not called", "`()`"),
+    "uncalled_operand": (function("shout(text)", "return text.upper + ' !'"), "Method not called", "Line 2"),
+    "misspelt_variable": (total("return sum(nmubers)"), "Misspelt name", "Did you mean `numbers`?"),
+    "misspelt_function": ("def totl(numbers): return sum(numbers)", "Misspelt name", "Did you mean `total`?"),
+    "wrong_case": (jar("def label", "def Label"), "Misspelt name", "`label`? Capital letters matter."),
+    "small_true": (function("is_vowel(letter)", "return true"), "Misspelt name", "spells it `True`"),
+    "other_name": (total("return sum(xs)"), "Undefined name", "The parameter `numbers` is never used"),
+    "no_import": (total("return math.fsum(numbers)"), "Missing import", "`import math`"),
+    "absent": ("def unrelated(): pass", "Required name missing", "`def total(numbers):`"),
+    "nested": ("def outer():\n    def total(numbers): return 7", "Defined in the wrong place", "line 2"),
+    "no_self_parameter": (jar("def label(self)", "def label()"), "Missing self", "`def label(self)`"),
+    "no_self_on_read": (jar("self.count == 0", "count == 0"), "Missing self", "Write `self.count`"),
+    "no_self_on_write": (jar("self.count = count", "count = count"), "Missing self", "line 3"),
+    "no_decorator": (jar("@staticmethod", ""), "Missing decorator", "`@staticmethod`"),
+    "few_parameters": ("def total(): return 7", "Wrong number of parameters", "has 0 parameters"),
+    "many_parameters": ("def total(a, b): return 7", "Wrong number of parameters", "`def total(numbers)`"),
+    "few_arguments": (total("return below(9)"), "Wrong number of arguments", "nothing for `numbers`"),
+    "text": (total("return str(sum(numbers))"), "Text instead of a number", "`'7'`, not `7`"),
+    "tuple": (
+        function("doubled(numbers)", "return tuple(2 * n for n in numbers)"),
+        "Tuple instead of a list",
+        "`list(...)`",
+    ),
+    "generator": (
+        function("doubled(numbers)", "return (2 * n for n in numbers)"),
+        "Iterator instead of a list",
+        "`list(...)`",
+    ),
+    "past_the_end": (
+        total("found = 0", "for i in range(len(numbers)):", "    found += numbers[i + 1]", "return found"),
+        "Index past the end",
+        "Line 4 uses `numbers[i + 1]`, which is position 3. `numbers` has 3 items there",
+    ),
+    "index_of_empty": (
+        function("largest(numbers)", "return sorted(numbers)[-1] if numbers[0] else 0"),
+        "Index into an empty sequence",
+        "`numbers` is empty",
+    ),
+    "changes_argument": (
+        function("doubled(numbers)", "numbers[:] = [2 * n for n in numbers]", "return numbers"),
+        "Changed its argument",
+        "Work on a copy",
+    ),
+    "endless_loop": (
+        total("i = 0", "while i < 3:", "    numbers.count(i)", "return 7"),
+        "Endless loop",
+        "The loop at line 3 never ends: nothing inside it changes `i < 3`",
+    ),
+    "endless_recursion": (total("return 1 + total(numbers[1:])"), "Endless recursion", "itself at line 2"),
+    "first_round": (
+        total("found = 0", "for n in numbers:", "    found += n", "    return found"),
+        "Returns in the loop's first round",
+        "The loop at line 3",
+    ),
+    "removes_in_loop": (
+        total("found = 0", "for n in numbers:", "    found += n", "    numbers.remove(n)", "return found"),
+        "List changed during a loop over it",
+        "`numbers.remove(n)` at line 5",
+    ),
+    "half_or": (
+        function("is_vowel(letter)", "return bool(letter == 'a' or 'e')"),
+        "Half a comparison after or",
+        "`'e'` stands alone",
+    ),
+    "lost_result": (
+        function("shout(text)", "text.upper()", "return text + ' !'"),
+        "Capitals differ",
+        "capital letters",
+    ),
+    "compares_for_assigns": (
+        total("found = 0", "found == sum(numbers)", "return found"),
+        "Line has no effect",
+        "at line 3 only compares",
+    ),
+    "overwrites": (
+        function("below(n, numbers)", "for n in numbers:", "    pass", "return n"),
+        "Loop variable overwrites a parameter",
+        "line 2",
+    ),
+    "other_empty": (
+        function("largest(numbers)", "if numbers == ():", "    return 0", "return max(numbers)"),
+        "Empty list and empty tuple mixed up",
+        "`numbers == ()` at line 2",
+    ),
+    "loop_never_ran": (
+        function("largest(numbers)", "for n in sorted(numbers):", "    pass", "return n"),
+        "Loop variable used after a loop that never ran",
+        "Line 4 uses `n`",
+    ),
+    "unset": (total("found += 7", "return found"), "Variable has no value yet", "Line 2 uses `found`"),
+    "tie": (
+        function("below(limit, ns)", "c = 0", "for n in ns:", "    c += n <= limit", "return c"),
+        "Wrong for equal values",
+        "`limit` equals an item of `ns`",
+    ),
+    "whole_items": (function("by_price(goods)", "return sorted(goods)"), "Ordered by the wrong part", "key="),
+    "reversed": (function("doubled(ns)", "return [2 * n for n in ns][::-1]"), "Reverse order", "reverse"),
+    "spacing": (function("shout(text)", "return text.upper() + '!'"), "Spacing differs", "spaces"),
+    "no_raise": (function("root(n)", "return 3"), "Does not raise the error", "should raise `ValueError`"),
+    "raises": (total("raise ValueError('no')"), "Raises an error that is not expected", "Line 2"),
+    "zero": (total("return 7 / 0"), "Division by zero", "Line 2 divides by zero"),
+    "key": (total("return {}['a']"), "Key is not in the dictionary", "`'a'`"),
+    "text_plus_number": (function("shout(text)", "return text + 1"), "Text mixed with a number", "Line 2"),
+    "loops_over_number": (total("for i in 3: pass"), "Single value used as a collection", "`range(...)`"),
+    "hides_builtin": (total("sum = 0", "return sum(numbers)"), "Variable hides a built-in function", "`sum`"),
+    "asks": (total("return int(input())"), "Asks for keyboard input", "Line 2"),
+    "exits": (total("raise SystemExit"), "Stops the program", "Line 2"),
+    "top_level": (total("return sum(numbers)") + "\ntotal(input())", "Code at top level", "Line 3"),
+    "colon": (total("if numbers", "    return 7"), "Syntax error: missing colon", "Line 2 needs a colon"),
+    "else_if": (
+        total("if numbers: return 7", "else if True: return 0"),
+        "Syntax error: else if for elif",
+        "Line 3",
+    ),
+    "bracket": (total("return sum(numbers"), "Syntax error: unmatched bracket", "`(` on line 2"),
+}
+
+# Code that resembles a mistake above, and the cause that is true of it.
+NEAR_MISSES = {
+    "debugging_print": (total("print(sum(numbers))", "return 8"), UNKNOWN),
+    "prints_a_greeting": (total("print('hello')"), "No return"),
+    "none_from_a_lookup": (total("if numbers:", "    return {}.get(1)"), UNKNOWN),
+    "property_is_not_called": (
+        jar("def is_empty(self):", "@property\n            def vacant(self):").replace(
+            "'empty' if self.is_empty() else 'full'",
+            "'empty' if self.vacant else 'FULL!'\n            def is_empty(self): return True",
+        ),
+        UNKNOWN,
+    ),
+    "unlike_name": (total("return sum(numbers) + extra"), "Undefined name"),
+    "another_required_name": (jar("def size", "def other"), "Required name missing"),
+    "global_in_a_method": (jar("self.count == 0", "limit == 0"), "Undefined name"),
+    "unrelated_text": (total("return 'seven'"), "Wrong kind of value"),
+    "wrong_decimal": (total("return 7.5"), UNKNOWN),
+    "key_not_index": (total("return {0: 1}[3]"), "Key is not in the dictionary"),
+    "harmless_change": (total("numbers.sort(reverse=True)", "return numbers[0]"), UNKNOWN),
+    "wrong_answer_in_place": (
+        function("doubled(numbers)", "numbers[:] = [3 * n for n in numbers]", "return numbers"),
+        UNKNOWN,
+    ),
+    "slow_loop": (total("i = 0", "while i < 10**12:", "    i += 1"), "Loop still running at the limit"),
+    "loop_through_an_alias": (
+        total("same = numbers", "while len(numbers) < 10**12:", "    same.append(same.pop())"),
+        "Loop still running at the limit",
+    ),
+    "search_that_returns": (
+        total("for n in numbers:", "    if n > 1:", "        return n", "return 0"),
+        UNKNOWN,
+    ),
+    "removes_from_a_copy": (total("for n in numbers[:]:", "    numbers.remove(n)", "return 1"), UNKNOWN),
+    "or_for_a_default": (total("return (numbers[0] or 1) + 1"), UNKNOWN),
+    "needless_sorted": (total("sorted(numbers)", "return 1"), UNKNOWN),
+    "always_wrong": (function("below(limit, ns)", "for n in ns:", "    n < limit", "return 9"), UNKNOWN),
+    "tie_by_chance": (function("below(k, ns)", "return 2 if k > 2 else 0"), UNKNOWN),
+    "empty_test_in_a_loop": (
+        function("largest(ns)", "for n in ns:", "    if ns == (): return 0", "    if n == max(ns): return n"),
+        "A path with no return",
+    ),
+    "fault_before_main": (
+        total("return 8") + "\nif __name__ == '__main__':\n    total(input())",
+        UNKNOWN,
+    ),
+}
+
+
+def program(code):
+    """The student's code, and then the solution's parts that it does not stand in for."""
+    code = textwrap.dedent(code).strip("\n")
+    first = re.search(r"\w+ (\w+)", code)[1]
+    others = [text for name, text in PARTS.items() if name != (first if first in PARTS else "total")]
+    return "\n".join([code, *map(textwrap.dedent, others)]) + "\n"
+
+
+@pytest.fixture(scope="module")
+def graded(make_course):
+    work = {name: program(code) for name, (code, *_) in (MISTAKES | NEAR_MISSES).items()}
+    return make_course(program(PARTS["total"]), SUITE, "timeout = 1").grade(work)
+
+
+@pytest.mark.parametrize("name", MISTAKES)
+def test_the_mistake_is_named_and_leads_the_page(graded, name):
+    _, cause, words = MISTAKES[name]
+    advice = graded.result(name)["next_action"]
+    assert advice["cause"] == cause, advice["text"]
+    assert words in advice["text"]
+    assert "Do this next" in graded.page(name)
+
+
+@pytest.mark.parametrize("name", NEAR_MISSES)
+def test_a_near_miss_is_not_taken_for_the_mistake(graded, name):
+    advice = [check["advice"] for check in graded.checks(name).values() if "advice" in check]
+    assert {each["cause"] for each in advice} == {NEAR_MISSES[name][1]}, advice
+
+
+def test_the_class_page_counts_students_by_cause(graded):
+    page = (graded.out / "index.html").read_text("utf-8")
+    assert '<b>Printed instead of returned</b> <span class="quiet">4 students' in page
+    assert page.index("<b>Division by zero</b>") < page.index(f"<b>{UNKNOWN}</b>")
