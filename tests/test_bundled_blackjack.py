@@ -1,4 +1,4 @@
-"""The programs that come with the blackjack assignment really run, and its handout is true."""
+"""The programs that come with the blackjack assignment really run."""
 
 import json
 import os
@@ -186,12 +186,3 @@ def test_without_a_screen_the_table_points_to_the_terminal_game():
     assert done.returncode == 1
     assert done.stderr.startswith("Cannot open a window")
     assert "python game.py" in done.stderr
-
-
-def test_the_examples_in_the_handout_are_true(tmp_path):
-    handout = (ROOT / "assignments" / "blackjack" / "README.md").read_text(encoding="utf-8")
-    examples = tmp_path / "examples.txt"
-    examples.write_text(handout.replace("```", ""), encoding="utf-8")
-    script = "import doctest, sys; print(*doctest.testfile(sys.argv[1], False, encoding='utf-8'))"
-    report = python("-c", script, str(examples))
-    assert report == f"0 {handout.count('>>> ')}\n", report

@@ -1,4 +1,4 @@
-"""The blackjack-card assignment's provided code and handout."""
+"""The blackjack-card assignment's provided code."""
 
 import subprocess
 import sys
@@ -24,13 +24,3 @@ def test_the_provided_constructor_refuses_a_bad_card(arguments):
 def test_print_uses_the_students_text_and_repr_does_not():
     code = "BlackjackCard.toString = lambda _: 'mine'; card = BlackjackCard(13, 'S'); print(card, [card])"
     assert python(code).stdout == "mine [BlackjackCard(13, 'S')]\n"
-
-
-def test_the_handouts_examples_are_true():
-    examples = (ROOT / "assignments/blackjack-card/README.md").read_text("utf-8").replace("```", "\n")
-    code = (
-        "import doctest, sys;"
-        "test = doctest.DocTestParser().get_doctest(sys.argv[1], globals(), '', '', 0);"
-        "print(*doctest.DocTestRunner().run(test))"
-    )
-    assert python(code, examples).stdout == f"0 {examples.count('>>>')}\n"

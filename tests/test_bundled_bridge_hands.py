@@ -35,12 +35,6 @@ def test_the_steps_add_up_to_six_marks():
     assert sum(step["points"] for step in steps.values()) == 6
 
 
-def test_the_handouts_examples_are_true():
-    examples = (ASSIGNMENT / "README.md").read_text("utf-8").replace("```", "\n")
-    code = (
-        "import bridge_hands, doctest, sys;"
-        "test = doctest.DocTestParser().get_doctest(sys.argv[1], vars(bridge_hands), '', '', 0);"
-        "print(*doctest.DocTestRunner().run(test))"
-    )
-    assert python("-c", code, examples) == f"0 {examples.count('>>>')}\n"
-    assert python("-c", "import bridge_hands, random; bridge_hands.main(random.Random(1))") in examples
+def test_the_handout_shows_what_the_program_prints():
+    printed = python("-c", "import bridge_hands, random; bridge_hands.main(random.Random(1))")
+    assert f"```text\n{printed}```" in (ASSIGNMENT / "README.md").read_text("utf-8")

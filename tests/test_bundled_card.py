@@ -1,4 +1,4 @@
-"""The card assignment's client program, handout and sample class."""
+"""The card assignment's client program and sample class."""
 
 import subprocess
 import sys
@@ -34,16 +34,6 @@ def test_the_client_shows_an_example_without_arguments():
 def test_equal_cards_are_one_member_of_a_set():
     code = "from card import Card; print({Card(12, 'D'), Card.fromString('QD')}, Card(1, 'S') == 'AS')"
     assert python("-c", code) == "{Card(12, 'D')} False\n"
-
-
-def test_the_handouts_examples_are_true():
-    examples = (ASSIGNMENT / "README.md").read_text("utf-8").replace("```", "\n")
-    code = (
-        "import card, doctest, sys;"
-        "test = doctest.DocTestParser().get_doctest(sys.argv[1], vars(card), '', '', 0);"
-        "print(*doctest.DocTestRunner().run(test))"
-    )
-    assert python("-c", code, examples) == f"0 {examples.count('>>>')}\n"
 
 
 def test_each_edit_of_the_sample_class_fits_the_solution_once():

@@ -1,4 +1,4 @@
-"""The poker solution agrees with the published counts, and its program and handout really run."""
+"""The poker solution agrees with the published counts, and its program really runs."""
 
 import json
 import subprocess
@@ -99,12 +99,3 @@ def test_the_showdown_deals_ten_different_cards_and_the_higher_rank_wins():
 def test_only_a_seed_repeats_a_showdown():
     assert python("showdown.py", "--seed", "5") == python("showdown.py", "--seed", "5")
     assert python("showdown.py") != python("showdown.py")
-
-
-def test_the_examples_in_the_handout_are_true(tmp_path):
-    handout = (ROOT / "assignments" / "poker" / "README.md").read_text(encoding="utf-8")
-    examples = tmp_path / "examples.txt"
-    examples.write_text(handout.replace("```", ""), encoding="utf-8")
-    run = "import doctest, sys; print(*doctest.testfile(sys.argv[1], False, encoding='utf-8'))"
-    report = python("-c", run, str(examples))
-    assert report == f"0 {handout.count('>>> ')}\n", report

@@ -11,6 +11,9 @@ from grader.model.assignment import Definition
 from grader.model.errors import GraderError
 
 MARKER = re.compile(r"#+\s*(BEGIN|END)[\s_-]+SOLUTION\b[\s:]*(.*)", re.IGNORECASE)
+# A misspelt marker, or another tool's, would leave the answer in the starter.
+NEAR_MARKER = re.compile(r"#+\s*((BEGIN|START|END)[\s_-]*SOL[A-Z]*\b.*|SOLUTION( NO PROMPT)?\s*)")
+WHOLE_STATEMENTS = "Put each fence around whole statements of one block."
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
@@ -27,13 +30,18 @@ class Fence:
 def find_fences(source: str, place: str) -> list[Fence]:
     """`source` is valid Python, and `place` names it in errors."""
     fences: list[Fence] = []
+    near_misses: list[tuple[str, str]] = []
     opened: tuple[str, int] | None = None
     for token in tokenize.generate_tokens(io.StringIO(source).readline):
-        marker = MARKER.match(token.string) if token.type == tokenize.COMMENT else None
-        if not marker:
+        if token.type != tokenize.COMMENT:
             continue
-        line, step = token.start[0], marker[2].strip()
+        line, marker = token.start[0], MARKER.match(token.string)
         here = f"{place}:{line}"
+        if not marker:
+            if NEAR_MARKER.fullmatch(token.string):
+                near_misses.append((here, f'"{token.string}" is not a fence.'))
+            continue
+        step = marker[2].strip()
         if token.line[: token.start[1]].strip():
             raise GraderError(here, "this fence shares its line with code.", "Give it a line of its own.")
         if marker[1].upper() == "END":
@@ -49,6 +57,8 @@ def find_fences(source: str, place: str) -> list[Fence]:
             opened = (step, line)
     if opened:
         raise GraderError(f"{place}:{opened[1]}", "this fence is never closed.", "Add # END SOLUTION.")
+    if fences and near_misses:  # A file with no fence is never handed out.
+        raise GraderError(*near_misses[0], "Use # BEGIN SOLUTION <step> and # END SOLUTION, or reword it.")
     return fences
 
 
@@ -57,8 +67,12 @@ def blank(source: str, place: str, steps: Collection[str] | None = None) -> str:
     fences = [fence for fence in find_fences(source, place) if steps is None or fence.step in steps]
     lines, tree = source.split("\n"), ast.parse(source)
     for fence in reversed(fences):
-        ancestors, siblings, first = _locate(tree, fence, place)
-        indent = lines[first.lineno - 1][: first.col_offset]
+        ancestors, siblings = _locate(tree, fence, place)
+        inside = [node for node in siblings if fence.holds(node.lineno)]
+        if _cuts_through(fence, inside, lines):
+            problem = "this fence cuts through a statement or a block."
+            raise GraderError(f"{place}:{fence.first}", problem, WHOLE_STATEMENTS)
+        indent = lines[inside[0].lineno - 1][: inside[0].col_offset]
         if any(isinstance(node, FUNCTIONS) for node in ancestors):
             stub = [f'raise NotImplementedError("{fence.step}")']
         else:
@@ -71,18 +85,24 @@ def blank(source: str, place: str, steps: Collection[str] | None = None) -> str:
         ast.parse(blanked)
     except SyntaxError as error:
         problem = f"without its fenced code this file is not valid Python ({error.msg})."
-        raise GraderError(place, problem, "Put each fence around whole statements of one block.") from None
+        raise GraderError(place, problem, WHOLE_STATEMENTS) from None
     return blanked
 
 
-def _locate(tree: ast.Module, fence: Fence, place: str) -> tuple[list[ast.AST], list[ast.stmt], ast.stmt]:
-    """Return the fence's first statement, after the statements around it and those of its block."""
+def _locate(tree: ast.Module, fence: Fence, place: str) -> tuple[list[ast.AST], list[ast.stmt]]:
+    """Return the statements around the fence, and the block in which it stands."""
     for ancestors, block in _blocks(tree, []):
-        for node in block:
-            if fence.holds(node.lineno):
-                return ancestors, block, node
-    remedy = "Put it around one or more whole statements."
-    raise GraderError(f"{place}:{fence.first}", "this fence holds no statement.", remedy)
+        if any(fence.holds(node.lineno) for node in block):
+            return ancestors, block
+    raise GraderError(f"{place}:{fence.first}", "this fence holds no statement.", WHOLE_STATEMENTS)
+
+
+def _cuts_through(fence: Fence, inside: list[ast.stmt], lines: list[str]) -> bool:
+    """Say whether the fenced code is anything but the statements `inside`, such as a stray `else:`."""
+    code = [n for n in range(fence.first, fence.last) if lines[n - 1].lstrip()[:1] not in ("", "#")]
+    start = min(node.lineno for node in [inside[0], *getattr(inside[0], "decorator_list", ())])
+    end = inside[-1].end_lineno or start
+    return code[0] != start or not code[-1] <= end < fence.last
 
 
 def _blocks(node: ast.AST, ancestors: list[ast.AST]) -> Iterator[tuple[list[ast.AST], list[ast.stmt]]]:

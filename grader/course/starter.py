@@ -10,6 +10,7 @@ from grader.course.fences import MARKER
 from grader.course.kit import KIT, Kit
 from grader.course.load import HANDOUT, course_folder
 from grader.course.notebook import notebook
+from grader.course.workflows import workflow_files
 from grader.model.assignment import Assignment, is_public
 from grader.model.errors import GraderError
 from grader.model.report import Plan
@@ -28,7 +29,7 @@ def starter_files(assignment: Assignment, plan: Plan) -> dict[str, bytes]:
     _refuse_to_leak(assignment)
     assignment = replace(assignment, suite=_with_lf(assignment.suite), provided=_with_lf(assignment.provided))
     kit = public_kit(assignment, plan)
-    files = kit.assignment.suite | assignment.provided
+    files = workflow_files(assignment) | kit.assignment.suite | assignment.provided
     files |= {name: text.encode() for name, text in assignment.starter.items()}
     if assignment.handout:
         files[HANDOUT] = assignment.handout.encode()

@@ -38,7 +38,7 @@ def solution_earns_everything(bench: Bench, plan: Plan) -> Finding:
     assignment = bench.assignment
     (result,) = _grade(bench, plan, [assignment.solution])
     faults = [f"{assignment.folder}: handed in, the solution {why}." for why in shortfall(result)]
-    return Finding(f"The solution earns all {points_text(result.max_score)} points.", faults)
+    return Finding(f"The solution earns all {points_text(result.max_score)} points of the tests.", faults)
 
 
 def starter_earns_nothing(bench: Bench, plan: Plan) -> Finding:

@@ -12,6 +12,7 @@ from grader.course.fences import FUNCTIONS, find_fences
 from grader.model.assignment import Assignment
 
 Node = TypeVar("Node", bound=ast.AST)
+Scope = tuple[ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef, ...]  # outermost first
 
 CONTEXT = 40  # characters shown on each side of a change in a long line
 
@@ -38,6 +39,7 @@ OPERATORS: dict[type[ast.AST], tuple[type[ast.AST], ...]] = {
     ast.And: (ast.Or,),
     ast.Or: (ast.And,),
 }
+SIMPLE_STATEMENTS = (ast.Expr, ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Raise, ast.Break, ast.Continue)
 OPPOSITES = {"min": "max", "max": "min", "any": "all", "all": "any"}
 EASILY_FORGOTTEN = ("abs", "copy", "list", "lower", "reversed", "round", "set", "sorted", "strip", "upper")
 
@@ -80,8 +82,13 @@ def forgotten_part(node: ast.AST) -> Iterator[ast.AST]:
     match node:
         case ast.UnaryOp(ast.Not() | ast.USub(), operand):
             yield operand
+        case ast.BoolOp(operator, parts):
+            for index in range(len(parts)):
+                rest = parts[:index] + parts[index + 1 :]
+                yield ast.BoolOp(operator, rest) if rest[1:] else rest[0]
         case ast.Call(ast.Name(name), [argument]) if name in EASILY_FORGOTTEN:
-            yield argument
+            if not isinstance(argument, ast.Starred):
+                yield argument
         case ast.Call(ast.Attribute(owner, name), []) if name in EASILY_FORGOTTEN:
             yield owner
         case ast.Return(value) if value and ast.unparse(value) != "None":
@@ -89,13 +96,8 @@ def forgotten_part(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def forgotten_statement(node: ast.AST) -> Iterator[ast.AST]:
-    match node:
-        case ast.Assign([ast.Name()]) | ast.AnnAssign(ast.Name(), _, ast.expr()):
-            pass  # Any test would notice the NameError, so this would flatter the suite.
-        case ast.Expr() | ast.Assign() | ast.AnnAssign() | ast.AugAssign() | ast.Raise() | ast.Delete():
-            yield ast.Pass()
-        case ast.Break() | ast.Continue():
-            yield ast.Pass()
+    if isinstance(node, SIMPLE_STATEMENTS):
+        yield ast.Pass()
 
 
 def opposite_function(node: ast.AST) -> Iterator[ast.AST]:
@@ -136,18 +138,18 @@ def _mutants_in(file: str, source: str, by_step: bool) -> Iterator[Mutant]:
         if fences and not step:
             continue
         for changed in (changed for bug in BUGS for changed in bug(node)):
+            if isinstance(changed, ast.Pass) and _is_only_binding(node, scope[-1] if scope else tree):
+                continue  # Any test would meet the NameError, so this would flatter the suite.
             text = _unparse_with(tree, parent, field, node, ast.copy_location(changed, node))
             if text not in seen:
                 seen.add(text)
-                name = f"{'.'.join(scope) or file}: {_difference(plain, text)}"
+                name = f"{'.'.join(part.name for part in scope) or file}: {_difference(plain, text)}"
                 names[name] += 1
                 name += f" (#{names[name]})" if names[name] > 1 else ""
                 yield Mutant(file, node.lineno, step if step and by_step else "", name, text)
 
 
-def _sites(
-    parent: ast.AST, scope: tuple[str, ...]
-) -> Iterator[tuple[ast.AST, str, ast.stmt | ast.expr, tuple[str, ...]]]:
+def _sites(parent: ast.AST, scope: Scope) -> Iterator[tuple[ast.AST, str, ast.stmt | ast.expr, Scope]]:
     """Yield each piece of code that decides a result, with where it hangs in the tree."""
     for field, value in ast.iter_fields(parent):
         # The wording of an error is the student's own, and annotations and patterns compute nothing.
@@ -157,7 +159,7 @@ def _sites(
             if isinstance(node, ast.AST) and not _is_inert(node):
                 if isinstance(node, ast.stmt | ast.expr):
                     yield parent, field, node, scope
-                named = (node.name,) if isinstance(node, (*FUNCTIONS, ast.ClassDef)) else ()
+                named = (node,) if isinstance(node, (*FUNCTIONS, ast.ClassDef)) else ()
                 yield from _sites(node, scope + named)
 
 
@@ -165,6 +167,18 @@ def _is_inert(node: ast.AST) -> bool:
     match node:
         case ast.Expr(ast.Constant()) | ast.Assert() | ast.If(ast.Compare(ast.Name("__name__"))):
             return True
+    return False
+
+
+def _is_only_binding(node: ast.AST, scope: ast.AST) -> bool:
+    match node:
+        case ast.Assign([ast.Name(name)]) | ast.AnnAssign(ast.Name(name), _, ast.expr()):
+            parts = list(ast.walk(scope))
+            bound = [
+                part.id for part in parts if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)
+            ]
+            bound += [part.arg for part in parts if isinstance(part, ast.arg)]
+            return bound.count(name) == 1
     return False
 
 

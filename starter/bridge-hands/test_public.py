@@ -62,7 +62,9 @@ def test_copy():
     """copy returns a new card with the same suit and rank."""
     card = PlayingCard(Suit.SPADES, Rank.ACE)
     other = card.copy()
-    assert spell([other]) == "SA"
+    assert isinstance(other, PlayingCard), "copy must return a PlayingCard."
+    assert other.getSuit() == Suit.SPADES
+    assert other.getRank() == Rank.ACE
     assert other is not card, "copy must return a new card, not the same one."
 
 
