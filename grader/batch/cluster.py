@@ -7,7 +7,7 @@ import time
 import uuid
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -90,11 +90,22 @@ class ClusterPool:
         self._stack.close()
 
     def _connect(self) -> Any:
+        """In a thread, because dask waits for ever on a port that is open but is no scheduler."""
+        client: Future[Any] = Future()
+
+        def connect() -> None:
+            try:
+                client.set_result(distributed.Client(self._address))  # type: ignore[no-untyped-call]
+            except Exception as error:
+                client.set_exception(error)
+
+        threading.Thread(target=connect, daemon=True).start()
         try:
-            return distributed.Client(self._address)  # type: ignore[no-untyped-call]
-        except (OSError, ValueError, TypeError) as error:
-            remedy = "Give the address that `dask scheduler` prints, such as tcp://10.0.0.1:8786."
-            raise GraderError(self._address, f"cannot reach a dask scheduler ({error}).", remedy) from None
+            return client.result(self._patience)
+        except Exception as error:  # What another kind of server says can make dask raise anything.
+            cause = str(error) or f"no answer in {self._patience:g} s"
+            remedy = "Give the address that `dask scheduler` prints, of the form tcp://HOST:8786."
+            raise GraderError(self._address, f"cannot reach a dask scheduler ({cause}).", remedy) from None
 
     def _disconnect(self) -> None:
         with suppress(OSError, KeyError, RuntimeError):
