@@ -25,6 +25,8 @@ PARTS = {
             @staticmethod
             def size():
                 return 9
+            def spill(self):
+                self.count = 0
         """,
 }
 SUITE = """
@@ -53,6 +55,10 @@ SUITE = """
             root(-1)
     def test_empty_jar(): assert Jar(0).is_empty() is True
     def test_label(): assert Jar(2).label() == "full"
+    def test_spill():
+        jar = Jar(2)
+        jar.spill()
+        assert jar.count == 0
     def test_size(): assert Jar(2).size() == 9
 """
 UNKNOWN = "Wrong result, cause unknown"
@@ -80,6 +86,11 @@ MISTAKES = {
         total("return 0") + "\n" + total("print(sum(numbers))"),
         "Printed instead of returned",
         "line 4",
+    ),
+    "prints_in_a_branch": (
+        total("if numbers:", "    print(sum(numbers))", "return 0"),
+        "Printed instead of returned",
+        "line 3",
     ),
     "no_return": (total("answer = sum(numbers)"), "No return", "`total` at line 1 never returns"),
     "only_pass": (total("pass"), "Function not written yet", "`total` at line 1"),
@@ -111,6 +122,11 @@ MISTAKES = {
     "uncalled_condition": (jar("self.is_empty()", "self.is_empty"), "Method not called", "at line 7"),
     "uncalled_result": (function("shout(text)", "return text.upper"), "Method not called", "`()`"),
     "uncalled_operand": (function("shout(text)", "return text.upper + ' !'"), "Method not called", "Line 2"),
+    "uncalled_statement": (
+        function("doubled(ns)", "new = [2 * n for n in ns[::-1]]", "new.reverse", "return new"),
+        "Method not called",
+        "`new.reverse` at line 3",
+    ),
     "misspelt_variable": (total("return sum(nmubers)"), "Misspelt name", "Did you mean `numbers`?"),
     "misspelt_function": ("def totl(numbers): return sum(numbers)", "Misspelt name", "Did you mean `total`?"),
     "wrong_case": (jar("def label", "def Label"), "Misspelt name", "`label`? Capital letters matter."),
@@ -122,6 +138,7 @@ MISTAKES = {
     "no_self_parameter": (jar("def label(self)", "def label()"), "Missing self", "`def label(self)`"),
     "no_self_on_read": (jar("self.count == 0", "count == 0"), "Missing self", "Write `self.count`"),
     "no_self_on_write": (jar("self.count = count", "count = count"), "Missing self", "line 3"),
+    "no_self_on_change": (jar("self.count = 0", "count = 0"), "Missing self", "`count = 0` at line 12"),
     "no_decorator": (jar("@staticmethod", ""), "Missing decorator", "`@staticmethod`"),
     "few_parameters": ("def total(): return 7", "Wrong number of parameters", "has 0 parameters"),
     "many_parameters": ("def total(a, b): return 7", "Wrong number of parameters", "`def total(numbers)`"),
@@ -183,6 +200,11 @@ MISTAKES = {
         "Line has no effect",
         "at line 3 only compares",
     ),
+    "bare_answer": (
+        total("if numbers:", "    7", "return 0"),
+        "Line has no effect",
+        "put `return` before it",
+    ),
     "overwrites": (
         function("below(n, numbers)", "for n in numbers:", "    pass", "return n"),
         "Loop variable overwrites a parameter",
@@ -229,12 +251,14 @@ MISTAKES = {
 # Code that resembles a mistake above, and the cause that is true of it.
 NEAR_MISSES = {
     "debugging_print": (total("print(sum(numbers))", "return 8"), UNKNOWN),
+    "prints_something_else": (total("if numbers:", "    print(len(numbers))", "return 0"), UNKNOWN),
+    "local_that_is_used": (jar("self.count = 0", "count = 1; self.count = count"), UNKNOWN),
     "prints_a_greeting": (total("print('hello')"), "No return"),
     "none_from_a_lookup": (total("if numbers:", "    return {}.get(1)"), UNKNOWN),
     "property_is_not_called": (
         jar("def is_empty(self):", "@property\n            def vacant(self):").replace(
             "'empty' if self.is_empty() else 'full'",
-            "'empty' if self.vacant else 'FULL!'\n            def is_empty(self): return True",
+            "'empty' if self.vacant else 'FULL!'\n            def is_empty(self): return self.count == 0",
         ),
         UNKNOWN,
     ),
@@ -305,5 +329,6 @@ def test_a_near_miss_is_not_taken_for_the_mistake(graded, name):
 
 def test_the_class_page_counts_students_by_cause(graded):
     page = (graded.out / "index.html").read_text("utf-8")
-    assert '<b>Printed instead of returned</b> <span class="quiet">4 students' in page
+    printers = [cause for _, cause, _ in MISTAKES.values()].count("Printed instead of returned")
+    assert f'<b>Printed instead of returned</b> <span class="quiet">{printers} students' in page
     assert page.index("<b>Division by zero</b>") < page.index(f"<b>{UNKNOWN}</b>")

@@ -133,7 +133,7 @@ def _outcome(failure: Failure, advice: Advice | None) -> Iterator[Fact]:
     returned = last.returned if last else None
     direct = returned is not None and returned == failure.actual
     if returned and not direct and returned.type != "NoneType" and failure.kind != "unparsed":
-        yield Fact("Returned", returned.text)
+        yield Fact("Last call gave" if failure.calls[1:] and failure.actual else "Returned", returned.text)
     yield from _comparison(failure, "Returned" if direct else "Got")
     if failure.kind == "exception":
         yield Fact("Raised", _error(failure))

@@ -13,23 +13,26 @@ _NEVER_NONE |= {"range", "index", "count", "join", "copy", "upper", "lower", "st
 
 
 def printed_not_returned(case: Case) -> Advice | None:
-    if not (function := _gave_none(case)) or not case.call or not case.call.printed.strip():
+    function, printed = case.called, case.call.printed.strip() if case.call else ""
+    if not (function and printed):
         return None
-    printed = case.call.printed.strip()
     answers = {case.failure.expected.text, str(case.expected).strip()} if case.failure.expected else set()
+    is_answer = not answers.isdisjoint((printed, printed.rpartition("\n")[2]))
     prints = [node for node in function.all(ast.Call) if name_of(node.func) == "print"]
-    finals = [
-        node for node in prints if any(getattr(last, "value", None) is node for last in _ends(function))
-    ]
-    shows_a_value = any(not isinstance(argument, ast.Constant) for node in finals for argument in node.args)
-    never_answers = all(node.value in prints for node in _results(function))
-    if not (answers & {printed, printed.rpartition("\n")[2]} or (shows_a_value and never_answers)):
+    finals = _calls_among(_ends(function), prints)
+    if _gave_none(case):
+        shows_a_value = any(not isinstance(part, ast.Constant) for node in finals for part in node.args)
+        sure = is_answer or (shows_a_value and all(node.value in prints for node in _results(function)))
+    else:  # It went on to another `return`, from a branch that should have ended with one.
+        ends = [branch.body[-1] for branch in function.all(ast.If)]
+        sure = case.direct and is_answer and bool(prints) and _calls_among(ends, prints) == prints
+    if not sure:
         return None
     only = next((nodes[0] for nodes in (prints, finals) if len(nodes) == 1), None)
     where = f" at {case.line_of(function, only)}" if only else ""
     return Advice(
         "Printed instead of returned",
-        f"`{function.node.name}` prints its answer{where}, so the caller gets `None`. "
+        f"`{function.node.name}` prints its answer{where}, so the caller never gets it. "
         "Use `return` instead of `print`.",
         function.place(only),
     )
@@ -150,6 +153,10 @@ def _ends(function: Function) -> list[ast.stmt]:
     return list(last_statements(function.node.body))
 
 
+def _calls_among(statements: list[ast.stmt], calls: list[ast.Call]) -> list[ast.Call]:
+    return [call for call in calls if any(getattr(each, "value", None) is call for each in statements)]
+
+
 def _is_none(value: ast.expr | None) -> bool:
     return value is None or (isinstance(value, ast.Constant) and value.value is None)
 
@@ -182,7 +189,7 @@ def _may_be_none(
                 if given is UNKNOWN or "None" in repr(given):
                     return True
             elif not sources:
-                return True
+                return not name.isupper()  # a named constant
             return any(_may_be_none(source, function, case, seen | {name}) for source in sources)
         case ast.Call():
             known = name_of(value.func) or method_call(value)[1]

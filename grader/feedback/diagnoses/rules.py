@@ -34,7 +34,12 @@ _ERROR_IN_THEIR_CODE = (
     *errors.RULES,
 )
 # The check itself stumbled, over something that it was given.
-_ERROR_IN_THE_CHECK = (signatures.wrong_arguments, names.missing_attribute, *returns.RULES)
+_ERROR_IN_THE_CHECK = (
+    signatures.wrong_arguments,
+    values.function_not_called,
+    names.missing_attribute,
+    *returns.RULES,
+)
 _NO_ANSWER = (names.required_name, *endings.RULES)
 
 

@@ -1,6 +1,7 @@
 """Code that cannot do what it was meant to, in a function that gave a wrong answer."""
 
 import ast
+import builtins
 
 from grader.feedback.diagnoses.case import UNKNOWN, Case, Rule
 from grader.feedback.diagnoses.code import Function, holds, inside, method_call, name_of
@@ -98,6 +99,13 @@ def result_thrown_away(case: Case) -> Advice | None:
         match value := statement.value:
             case ast.Compare(ops=[ast.Eq()]):
                 remedy = "only compares. To assign, write one `=`."
+            case ast.Attribute(attr=name) if name in own or hasattr(list, name):
+                text = "names a method, but does not call it. Put `()` after its name."
+                return case.blame(function, value, "Method not called", text)
+            case ast.Name() | ast.Attribute() | ast.Constant(value=int()):
+                if hasattr(builtins, name_of(value)):  # `next` or `exit`, meant as a command
+                    continue
+                remedy = "does nothing on a line of its own. To give it back, put `return` before it."
             case ast.BinOp():
                 remedy = "works out a value and throws it away. Assign it to a variable."
             case ast.Call() if (name := name_of(value.func) or method_call(value)[1]) not in own:
@@ -122,6 +130,19 @@ def parameter_overwritten(case: Case) -> Advice | None:
                     "lost before it is ever used. Give the loop's variable another name."
                 )
                 return Advice("Loop variable overwrites a parameter", text, function.place(loop))
+    return None
+
+
+def local_instead_of_field(case: Case) -> Advice | None:
+    for call in reversed(case.failure.calls):
+        method = case.code.named(call.function)
+        if not (method and method.parameters[:1] == ["self"]):
+            continue
+        for assignment in method.all(ast.Assign):
+            name = name_of(assignment.targets[0])
+            if _is_field(case, name) and not method.reads(name):
+                text = f"sets only a local variable, which nothing uses. Write `self.{name}`."
+                return case.blame(method, assignment, "Missing self", text)
     return None
 
 
@@ -151,4 +172,5 @@ RULES: tuple[Rule, ...] = (
     condition_not_called,
     result_thrown_away,
     parameter_overwritten,
+    local_instead_of_field,
 )

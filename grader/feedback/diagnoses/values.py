@@ -1,5 +1,6 @@
 """What the wrong value itself gives away."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -9,6 +10,7 @@ from grader.feedback.diagnoses.case import Case, Rule, kind_of
 from grader.model.evidence import Call
 from grader.model.result import Advice
 
+_FUNCTION = re.compile(r"<(?:method|function) (?:\w+\.)?(\w+)>")
 _NUMBERS = ("int", "float")
 _BUILT_IN = ("str", "int", "float", "bool", "list", "tuple", "dict", "set")
 _LAZY = ("generator", "map", "filter", "zip", "range", "list_reverseiterator", "dict_keys", "dict_values")
@@ -47,23 +49,30 @@ def _spoiler(case: Case) -> Call | None:
 
 
 def function_not_called(case: Case) -> Advice | None:
-    actual, expected = case.failure.actual, case.failure.expected
-    functions = ("method", "function", "builtin_function_or_method")
-    if not (case.direct and actual and actual.type in functions and expected and expected.type in _BUILT_IN):
+    returned, expected = case.call.returned if case.call else None, case.failure.expected
+    if not (returned and returned.type != "str" and (found := _FUNCTION.search(returned.text))):
         return None
-    return _advise(case, "Method not called", "returns a function instead of its result. Call it, with `()`.")
+    stumbled = case.failure.kind == "exception" and re.search("function|method", case.failure.message)
+    if not (stumbled or (case.direct and expected and not re.search("function|method", expected.text))):
+        return None
+    text = f"gives the function `{found[1]}` itself, not its result. Call it, with `()` after its name."
+    return _advise(case, "Method not called", text)
 
 
 def wrong_kind(case: Case) -> Advice | None:
-    if not case.compared:
+    actual, expected = case.failure.actual, case.failure.expected
+    if case.failure.operator == "is a" and case.direct and actual and expected:
+        gives = f"gives {kind_of(actual.type)} where {kind_of(expected.text)} is expected."
+        return _advise(case, "Wrong kind of value", gives)
+    if not (case.compared and actual and expected):
         return None
-    actual, expected = case.compared
     gives = f"gives {kind_of(actual.type)} where {kind_of(expected.type)} is expected."
     if actual.type == "str" and expected.type in (*_NUMBERS, "bool") and case.actual == expected.text:
         cause = "Text instead of True or False" if expected.type == "bool" else "Text instead of a number"
-        return _advise(
-            case, cause, f"gives the text `{actual.text}`, not `{expected.text}`. Quotes make it text."
+        text = (
+            f"gives the text `{actual.text}`, not `{expected.text}`. Leave out the quotes or the `str(...)`."
         )
+        return _advise(case, cause, text)
     if expected.type == "str" and actual.type in _NUMBERS and case.expected == actual.text:
         return _advise(case, "Number instead of text", f"{gives} Convert it with `str(...)`.")
     kinds = {actual.type, expected.type}
