@@ -1,10 +1,10 @@
 """Charges a mistake once: a failed test runs again with the solution's version of earlier failed steps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from msgspec.structs import replace
 
-from grader.model.assignment import Assignment
+from grader.model.assignment import Assignment, Definition
 from grader.model.report import Evidence, Plan, PlannedTest, TestEntry
 from grader.running.messages import Job
 from grader.running.tally import Tally, failure_in
@@ -14,33 +14,64 @@ def follow_through(
     assignment: Assignment, plan: Plan, job: Job, main: Tally, run: Callable[[Job], Tally]
 ) -> dict[str, TestEntry]:
     """Return the entries of the excused cases. Only pass or fail is read from the second runs."""
-
-    def fails(test: PlannedTest) -> bool:
-        return any(failure_in(main.entry(case)) for case in test.cases)
-
     excused: dict[str, TestEntry] = {}
     failed: list[str] = []
-    functions = [item for item in assignment.outline if item.kind == "function"]
     for step, settings in assignment.settings.steps.items():
         if settings.student_tests:
             continue
-        failing = [test for test in plan.tests if test.step == step and fails(test)]
-        own = tuple(item for item in assignment.outline if step in item.steps)
-        swap = tuple(item for item in functions if item not in own and not set(failed).isdisjoint(item.steps))
-        watch = tuple(item.name for item in functions if item in own)
-        if failing and swap and watch and step not in main.untouched:
-            cases = tuple(case for test in failing for case in test.cases)
-            solution = {item.file: assignment.solution[item.file] for item in swap}
-            second = run(replace(job, cases=cases, solution=solution, swap=swap, keep=own, watch=watch))
+        tests = [test for test in plan.tests if test.step == step]
+        failing = [test for test in tests if _fails(test, main)]
+        if failing and step not in main.untouched and (retry := _retry(assignment, job, step, tests, failed)):
+            second = run(retry)
             main.review += second.review
-            lenders = tuple(earlier for earlier in failed if any(earlier in item.steps for item in swap))
-            for test in list(failing):
-                passes = not any(failure_in(second.entry(case)) for case in test.cases)
-                if passes and any(second.ran[case] for case in test.cases) and not second.suspicions:
-                    failing.remove(test)
-                    for entry in map(main.entry, test.cases):
-                        evidence = replace(entry.metadata or Evidence(), passes_with=lenders)
-                        excused[entry.nodeid] = replace(entry, metadata=evidence)
+            lenders = tuple(
+                earlier for earlier in failed if any(earlier in item.steps for item in retry.swap)
+            )
+            for test in [test for test in failing if _is_excused(test, main, second)]:
+                failing.remove(test)
+                for entry in map(main.entry, test.cases):
+                    evidence = replace(entry.metadata or Evidence(), passes_with=lenders)
+                    excused[entry.nodeid] = replace(entry, metadata=evidence)
         if failing or step in main.untouched:
             failed.append(step)
     return excused
+
+
+def _fails(test: PlannedTest, tally: Tally) -> bool:
+    return any(failure_in(tally.entry(case)) for case in test.cases)
+
+
+def _is_excused(test: PlannedTest, main: Tally, second: Tally) -> bool:
+    pried = any(suspicion not in main.suspicions for suspicion in second.suspicions)
+    return not (pried or _fails(test, second)) and any(second.ran[case] for case in test.cases)
+
+
+def _retry(
+    assignment: Assignment, job: Job, step: str, tests: list[PlannedTest], failed: Collection[str]
+) -> Job | None:
+    own = tuple(item for item in assignment.outline if step in item.steps)
+    watch = tuple(item.name for item in own if item.kind == "function")
+    swap = tuple(
+        item
+        for item in assignment.outline
+        if item not in own and any(earlier in failed for earlier in item.steps)
+        if _is_swapped_whole(item, assignment.outline)
+    )
+    if not (swap and watch):
+        return None
+    solution = {item.file: assignment.solution[item.file] for item in swap}
+    # A file of earlier steps that was not handed in is like one that was not started.
+    absent = {name: assignment.starter[name].encode() for name in solution if name not in job.files}
+    # The tests that passed run too: a bug may show only in what they leave behind.
+    cases = tuple(case for test in tests for case in test.cases)
+    return replace(
+        job, files=job.files | absent, cases=cases, solution=solution, swap=swap, keep=own, watch=watch
+    )
+
+
+def _is_swapped_whole(item: Definition, outline: tuple[Definition, ...]) -> bool:
+    """A class without methods, such as an enum, is. Any other is swapped member by member."""
+    inside = (
+        other for other in outline if other.file == item.file and other.name.startswith(f"{item.name}.")
+    )
+    return item.kind != "module" and all(other.kind == "variable" for other in inside)

@@ -1,4 +1,4 @@
-"""Puts whole functions of the solution in place of the student's, by name."""
+"""Puts whole definitions of the solution in place of the student's, by name."""
 
 import ast
 from collections.abc import Collection, Iterator
@@ -9,9 +9,12 @@ Scope = ast.Module | ast.ClassDef
 
 
 def swap_in(theirs: ast.Module, solution: ast.Module, names: Collection[str], keep: Collection[str]) -> None:
-    """Also bring what those functions use and the student lacks, unless it is named in `keep`."""
+    """Also bring what those definitions use and the student lacks, unless it is named in `keep`."""
     members = list(_members(solution, ""))
-    wanted = set(names)
+    present = {name for name, _ in _members(theirs, "")}
+    # A method has nowhere to go when its class is missing, or was lost to a syntax error.
+    classes = {name.rpartition(".")[0] for name in names} - present - {""}
+    wanted = {*names, *(name for name in classes if not _holds(name, keep))}
     while True:
         used = {
             node.id if isinstance(node, ast.Name) else node.attr
@@ -20,7 +23,6 @@ def swap_in(theirs: ast.Module, solution: ast.Module, names: Collection[str], ke
             for node in ast.walk(member)
             if isinstance(node, ast.Name | ast.Attribute)
         }
-        present = {name for name, _ in _members(theirs, "")}
         needed = {
             name
             for name, _ in members
@@ -51,8 +53,7 @@ def _merge(theirs: Scope, solution: Scope, prefix: str, wanted: set[str]) -> Non
         matches = [own for own in theirs.body if names & set(bound_by(own)) and own not in placed]
         if any(prefix + name in wanted for name in names):
             if matches and not isinstance(node, ast.Import | ast.ImportFrom):
-                position = theirs.body.index(matches[0])
-                theirs.body = [own for own in theirs.body if own not in matches]
+                position = _make_room(theirs, matches, names)
             position = max(position, _after_futures(theirs))
             theirs.body.insert(position, node)
             placed.add(node)
@@ -64,6 +65,14 @@ def _merge(theirs: Scope, solution: Scope, prefix: str, wanted: set[str]) -> Non
         elif isinstance(node, ast.ImportFrom) and node.module == "__future__":
             theirs.body.insert(0, node)  # The solution's annotations may rely on it.
             position += 1
+
+
+def _make_room(theirs: Scope, matches: list[ast.stmt], names: set[str]) -> int:
+    """Remove the student's version, and return where the solution's goes."""
+    position = theirs.body.index(matches[0])
+    shared = [own for own in matches if set(bound_by(own)) - names]  # such as `from helper import a, b`
+    theirs.body = [own for own in theirs.body if own in shared or own not in matches]
+    return theirs.body.index(shared[-1]) + 1 if shared else position
 
 
 def _after_futures(scope: Scope) -> int:
