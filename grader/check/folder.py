@@ -1,6 +1,7 @@
 """Checks one folder exactly as `grade` would grade it."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Self
 
@@ -8,7 +9,10 @@ from msgspec.structs import replace
 
 from grader.model.errors import GraderError, did_you_mean
 from grader.model.result import Result
+from grader.model.submission import Submission
 from grader.running.runner import Runner
+
+POLL_SECONDS = 0.08
 
 
 class Checker:
@@ -18,7 +22,6 @@ class Checker:
         self, folder: Path, assignment: str | None = None, confine: bool = True, labels_only: bool = False
     ) -> None:
         """With `assignment`, run all of its tests. Without, run the public ones of the kit in `folder`."""
-        self.folder = folder
         if not folder.exists():
             raise GraderError(folder, "there is no such folder.", "Give the folder that holds your work.")
         if assignment:
@@ -28,11 +31,12 @@ class Checker:
         else:
             from grader.course.kit import read_kit
 
-            kit = read_kit(folder)
+            kit = read_kit(folder := starter_folder(folder))
             self.assignment, self._plan = kit.assignment, kit.plan
         if labels_only:
             settings = replace(self.assignment.settings, hidden_feedback="label")
             self.assignment = replace(self.assignment, settings=settings)
+        self.folder = folder.resolve()
         self.runner = Runner(self.assignment, [folder], confine)
 
     def __enter__(self) -> Self:
@@ -42,31 +46,69 @@ class Checker:
         self.runner.close()
 
     def check(self, step: str | None = None) -> Result:
-        from grader.feedback.advice import explain
+        return self._check(self._read(), step)
+
+    def watch(self, step: str | None = None) -> Iterator[Result]:
+        """Yield a result now, and another each time the work has changed.
+
+        Reading it again is cheap, ignores files that are not handed in, and works on every kind of drive.
+        """
+        checked = previous = self._read()
+        yield self._check(checked, step)
+        pause = POLL_SECONDS
+        while True:
+            time.sleep(pause)
+            started = time.process_time()
+            try:
+                latest = self._read()
+            except (GraderError, OSError):  # The folder is being moved or replaced.
+                continue
+            pause = max(POLL_SECONDS, 20 * (time.process_time() - started))
+            if latest == previous != checked:  # Two reads that agree are not of a half-saved file.
+                yield self._check(checked := latest, step)
+            previous = latest
+
+    def _read(self) -> Submission:
         from grader.intake import read_folder
+
+        return read_folder(self.folder, self.assignment)
+
+    def _check(self, submission: Submission, step: str | None) -> Result:
+        from grader.feedback.advice import explain
         from grader.scoring.score import score
 
         assignment = self.assignment
-        submission = read_folder(self.folder, assignment)
         plan = self._plan = self._plan or self.runner.plan()
-        if step and step not in (steps := dict.fromkeys(test.step for test in plan.tests)):
-            remedy = did_you_mean(step, steps) or f"The steps are: {', '.join(steps) or 'none'}."
-            raise GraderError(step, "no step of this name has checks here.", remedy)
+        if step:
+            steps = [id for id in assignment.settings.steps if any(test.step == id for test in plan.tests)]
+            if step not in steps:
+                raise no_such_step(step, steps)
+            wanted = steps[: steps.index(step) + 1]
+            plan = replace(plan, tests=tuple(test for test in plan.tests if test.step in wanted))
         result = score(assignment, plan, self.runner.run(submission, plan))
-        if step and result.steps:
-            (only,) = (item for item in result.steps if item.id == step)
-            result = replace(result, steps=(only,), score=only.score, max_score=only.max_score)
-        return explain(result, assignment.outline)
+        return explain(_last_step_only(result) if step and result.steps else result, assignment.outline)
 
-    def watch(self, step: str | None = None) -> Iterator[Result]:
-        """Yield a result now, and another after each change in the folder."""
-        import watchfiles
 
-        # It yields once with no change when it has begun to listen, so that no save goes unseen.
-        changes = watchfiles.watch(self.folder, debounce=200, rust_timeout=100, yield_on_timeout=True)
-        for count, changed in enumerate(changes):
-            if changed or not count:
-                yield self.check(step)
+def starter_folder(path: Path) -> Path:
+    """The starter that `path` is in: a student may name a file, or be in a folder of their own."""
+    from grader.course.kit import KIT
+
+    around = (path, *path.resolve().parents)
+    return next((folder for folder in around if (folder / KIT).is_file()), path)
+
+
+def no_such_step(step: str, steps: Collection[str]) -> GraderError:
+    known = f"The steps are: {', '.join(steps)}." if steps else "This assignment has no steps."
+    return GraderError(step, "there is no such step to work on here.", did_you_mean(step, steps) or known)
+
+
+def _last_step_only(result: Result) -> Result:
+    *earlier, only = result.steps
+    broken = [step.title for step in earlier if step.state == only.state == "failed"]
+    notes = [f'Fix the step "{title}" first: it fails too, and this one may rely on it.' for title in broken]
+    return replace(
+        result, steps=(only,), score=only.score, max_score=only.max_score, notes=(*result.notes, *notes[:1])
+    )
 
 
 def all_pass(result: Result) -> bool:

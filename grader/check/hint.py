@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import msgspec
 
-from grader.check.folder import Checker
+from grader.check.folder import Checker, no_such_step, starter_folder
 from grader.course.kit import read_kit
-from grader.model.errors import GraderError, did_you_mean
+from grader.model.errors import GraderError
 
 SEEN = ".grader/hints-seen.json"
 
@@ -21,20 +21,14 @@ class Hints(NamedTuple):
 
 def next_hint(folder: Path, step: str | None) -> Hints | None:
     """With no `step`, take the first that does not pass. Return None when they all do."""
+    folder = starter_folder(folder)
     steps = read_kit(folder).assignment.settings.steps
-    if not step:
-        with Checker(folder) as checker:
-            results = checker.check().steps
-        step = (
-            next((item.id for item in results if item.state != "passed"), None)
-            if results
-            else next(iter(steps), "")
-        )
-        if step is None:
-            return None
+    if not steps:
+        raise GraderError("grader hint", "this assignment has no steps, and so no hints.", "See README.md.")
+    if not (step := step or _next_step(folder, first=next(iter(steps)))):
+        return None
     if step not in steps:
-        remedy = did_you_mean(step, steps) or f"The steps are: {', '.join(steps) or 'none'}."
-        raise GraderError(step or folder, "there is no such step.", remedy)
+        raise no_such_step(step, steps)
     seen: dict[str, int] = {}
     with suppress(FileNotFoundError, msgspec.DecodeError):
         seen = msgspec.json.decode((folder / SEEN).read_bytes(), type=dict[str, int])
@@ -42,3 +36,12 @@ def next_hint(folder: Path, step: str | None) -> Hints | None:
     seen[step] = min(max(seen.get(step, 0), 0) + 1, len(hints))
     (folder / SEEN).write_bytes(msgspec.json.encode(seen))
     return Hints(step, hints[: seen[step]], len(hints))
+
+
+def _next_step(folder: Path, first: str) -> str | None:
+    """The step that `check` points to: one that waits for another is not yet the student's trouble."""
+    with Checker(folder) as checker:
+        results = checker.check().steps
+    unfinished = [step for step in results if step.state != "passed"]
+    unfinished.sort(key=lambda step: step.state == "waiting")
+    return unfinished[0].id if unfinished else None if results else first
