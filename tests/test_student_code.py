@@ -1,5 +1,6 @@
 """Whatever a student writes costs only the tests that it touches, and the cause is recorded."""
 
+import os
 import sys
 
 import pytest
@@ -40,6 +41,7 @@ def in_middle(*lines):
 # The lines; the kind of failure; the lines that it may point at; words of its message.
 FATAL = {
     "loop": ([f"{LOOP}: pass"], "timeout", {2}, "time limit of 0.4 s"),
+    "loop_ending_in_if": ([f"{LOOP}:", "  if x: x = 1"], "timeout", {2, 3}, "time limit"),
     "stubborn_loop": (
         ["for _ in range(3):", f"  try: all(True {LOOP})", "  except BaseException: pass"],
         "timeout",
@@ -287,3 +289,14 @@ def test_nothing_is_earned_by_not_having_written_it(make_course):
         "absent": ["failed", "failed"],
         "broken": ["failed", "failed"],
     }
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="pins the run to one core")
+def test_a_loaded_machine_fails_no_correct_work(make_course):
+    busy = in_middle("from time import process_time as t", "end = t() + 0.25", "while t() < end: pass")
+    graded = make_course(SOLUTION, SUITE, "timeout = 0.5").grade(
+        {f"s{n}": busy for n in range(5)},
+        *("--jobs", "5"),
+        preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]),
+    )
+    assert {row["score"] for row in graded.rows.values()} == {"3"}

@@ -70,8 +70,11 @@ def _adopted(plain: PlainReport, student: str, assignment: Assignment, plan: Pla
     notes = tuple(f"pytest could not load the tests: {_last_error(text)}" for text in broken[:1])
     if plain.tests and not entries:
         review.append("No test in this report belongs to this assignment.")
-    if plain.exitcode and any(test.outcome == SUBTESTS for test in plain.tests):
+    outcomes = {test.outcome for test in plain.tests}
+    if plain.exitcode and (SUBTESTS in outcomes or (plain.exitcode == 1 and outcomes == {"passed"})):
         review.append("With -q or -v, pytest-json-report can hide a failed subtest. Run pytest without them.")
+    if {"passed", "skipped"} <= {entry.outcome for entry in entries}:
+        review.append("The code skips tests, and pytest-json-report records a skipped subtest as a pass.")
     receipt = Receipt(student, notes=notes)
     return Report(entries, grader=Run(REPORT_FORMAT, "", receipt, review=tuple(review)))
 

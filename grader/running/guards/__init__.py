@@ -7,6 +7,9 @@ import sys
 
 from grader.model.assignment import Limits
 
+if sys.platform != "win32":
+    import resource
+
 PR_SET_PDEATHSIG, PR_SET_CHILD_SUBREAPER, PR_SET_NO_NEW_PRIVS = 1, 36, 38
 CAP_DAC_READ_SEARCH = 2
 RESERVED_MB = 768  # address space that is set aside but never touched, such as the stacks of threads
@@ -35,7 +38,6 @@ class Guards:
         """Confine this process and all that it starts, for good."""
         if sys.platform == "win32":
             return
-        import resource
 
         def limit(kind: int, value: int) -> None:
             ceiling = resource.getrlimit(kind)[1]

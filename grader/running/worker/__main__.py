@@ -24,6 +24,8 @@ from grader.running.worker.probe import Probe
 from grader.running.worker.session import run_job, with_pytest
 from grader.running.worker.warm_up import warm_up
 
+JOBS = msgspec.msgpack.Decoder(Job)
+
 
 def main() -> None:
     control, events = os.dup(0), os.dup(1)
@@ -35,10 +37,10 @@ def main() -> None:
     if setup.fork:
         os.close(events)
         if setup.warm_up:
-            warm_up(setup)
+            warm_up(setup.home)
         with_pytest(setup, lambda session: serve(session, shared, socket.socket(fileno=control)))
     else:
-        job = msgspec.msgpack.decode(read_frame(control), type=Job)
+        job = JOBS.decode(read_frame(control))
         with_pytest(setup, lambda session: work(session, shared, job, events, None))
 
 
@@ -65,7 +67,7 @@ def serve(session: pytest.Session, shared: Shared, control: socket.socket) -> No
                     try:
                         control.close()
                         os.setsid()
-                        job = msgspec.msgpack.decode(read_frame(fds[0]), type=Job)
+                        job = JOBS.decode(read_frame(fds[0]))
                         work(session, shared, job, fds[0], guards)
                     finally:
                         traceback.print_exc()

@@ -29,7 +29,7 @@ EXITS = (SystemExit, KeyboardInterrupt, pytest.exit.Exception)
 def frames_of(error: BaseException) -> Frames:
     frames, link = [], error.__traceback__
     while link:
-        frames.append((link.tb_frame, link.tb_lineno))
+        frames.append((link.tb_frame, link.tb_lineno or _line_before(link.tb_frame, link.tb_lasti)))
         link = link.tb_next
     return frames
 
@@ -37,9 +37,15 @@ def frames_of(error: BaseException) -> Frames:
 def stack_of(frame: types.FrameType | None) -> Frames:
     frames = []
     while frame:
-        frames.append((frame, frame.f_lineno))
+        frames.append((frame, frame.f_lineno or _line_before(frame, frame.f_lasti)))
         frame = frame.f_back
     return frames[::-1]
+
+
+def _line_before(frame: types.FrameType, offset: int) -> int:
+    """The jump that ends a loop can have no line of its own, and that is just where a signal lands."""
+    lines = [line for start, _, line in frame.f_code.co_lines() if line and start <= offset]
+    return lines[-1] if lines else frame.f_code.co_firstlineno
 
 
 class Failures:
@@ -58,7 +64,7 @@ class Failures:
         if not (own := self.own(frames)):
             return failure
         places = [
-            Place(self._files[frame.f_globals["__file__"]], line or 1, clean(frame.f_code.co_qualname, 200))
+            Place(self._files[frame.f_globals["__file__"]], line, clean(frame.f_code.co_qualname, 200))
             for frame, line in own
         ]
         trace = tuple(reversed(dict.fromkeys(reversed(places))))[-12:]

@@ -118,9 +118,10 @@ class _File:
             if _width(line) <= _width(level) and not CONTINUES.match(line):
                 return index
             # A header that is out of line begins a block of its own, and breaks only that.
-            in_line = line.startswith(body) if body else self.lines[head].rstrip().endswith(":")
-            if _opens(line) and not in_line and not self.lines[head].lstrip().startswith("class"):
-                return index
+            if _opens(line) and not self.lines[head].lstrip().startswith("class"):
+                in_line = line.startswith(body) if body else self._error(head, index, level)
+                if not in_line:
+                    return index
             body = body or _indent(line)
         return end
 

@@ -27,6 +27,9 @@ from grader.running.worker.seeding import seed_everything
 from grader.running.worker.values import clean
 from grader.running.workspace import TEMP
 
+if sys.platform != "win32":
+    import resource
+
 UNUSED_PLUGINS = ("pastebin", "junitxml", "setuponly", "setupplan", "stepwise", "faulthandler")
 CONFIG_FILES = (
     "pytest.toml",
@@ -38,6 +41,9 @@ CONFIG_FILES = (
     "setup.cfg",
 )
 OUR_FRAMES = 40  # the grader's share of the recursion limit
+
+# pytest's own account of a failure is slow to make, and quotes the test.
+pytest.Item._repr_failure_py = python.Function._repr_failure_py = lambda *_, **__: ""  # type: ignore[method-assign,assignment]
 
 
 class Reporter:
@@ -138,6 +144,10 @@ class Reporter:
 
 def with_pytest(setup: Setup, serve: Callable[[pytest.Session], None]) -> None:
     """Configure pytest for the current folder, and call `serve` with the session."""
+    pytest.main(pytest_arguments(setup.home), [Reporter(serve)])
+
+
+def pytest_arguments(home: str) -> list[str]:
     unused = [
         *UNUSED_PLUGINS,
         *(["doctest"] * (not any(name.endswith((".txt", ".rst")) for name in os.listdir()))),
@@ -149,10 +159,9 @@ def with_pytest(setup: Setup, serve: Callable[[pytest.Session], None]) -> None:
         "--assert=plain",
         "--capture=no",
         "--tb=no",
-        f"--basetemp={os.path.join(setup.home, TEMP, 'pytest')}",
+        f"--basetemp={os.path.join(home, TEMP, 'pytest')}",
     ]
-    arguments += [f"--override-ini=cache_dir={os.path.join(setup.home, TEMP, 'cache')}"]
-    pytest.main(arguments, [Reporter(serve)])
+    return [*arguments, f"--override-ini=cache_dir={os.path.join(home, TEMP, 'cache')}"]
 
 
 def run_job(session: pytest.Session, probe: Probe) -> None:
@@ -192,8 +201,6 @@ def _prepare_interpreter(probe: Probe) -> None:
     setup = probe.shared.setup
     for name in (*probe.shared.listed, *map(module_name, (*setup.provided, *setup.suite))):
         sys.modules.pop(name, None)  # An assignment may well have a `queue.py` or a `calendar.py`.
-    # pytest's own account of a failure is slow to make, and quotes the test.
-    pytest.Item._repr_failure_py = python.Function._repr_failure_py = lambda *_, **__: ""  # type: ignore[method-assign,assignment]
     seed_everything()
 
 
@@ -302,8 +309,6 @@ def _peak_memory() -> int:
     """The supervisor looks only now and then. This catches a brief peak too, so that every run agrees."""
     if sys.platform == "win32":
         return 0
-    import resource
-
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
