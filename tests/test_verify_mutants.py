@@ -5,11 +5,11 @@ import ast
 import pytest
 
 from grader.course.load import load_assignment
-from grader.verify.mutants import mutants_of
+from grader.verify.mutants import changes_of, written_out
 
 
 def mutants(make_course, solution):
-    return mutants_of(load_assignment(str(make_course(solution, "").assignment)))
+    return list(written_out(changes_of(load_assignment(str(make_course(solution, "").assignment)))))
 
 
 @pytest.mark.parametrize(
@@ -68,6 +68,6 @@ def test_newer_syntax_gives_valid_mutants(make_course):
             return lambda *_: list(c for c in sorted(*rest))
         """
     found = mutants(make_course, solution)
-    assert len({ast.dump(ast.parse(mutant.source)) for mutant in found}) == len(found) > 15
+    assert len({ast.dump(ast.parse(mutant.source)) for mutant in found}) == len(found) > 10
     for mutant in found:
         compile(mutant.source, mutant.name, "exec")

@@ -47,7 +47,9 @@ def edited_file(edit: Edit, solution: dict[str, str], place: object) -> str:
     counts = {name: text.count(edit.old) for name, text in solution.items() if edit.file in ("", name)}
     if (found := sum(counts.values())) != 1:
         problem = f"{edit.old!r} stands {found} times in {edit.file or 'the solution'}."
-        raise GraderError(place, problem, "Make `old` a piece of the solution's text that stands once.")
+        raise GraderError(
+            place, problem, "Make `old` a piece of the solution's text that stands once, or remove the entry."
+        )
     return max(counts, key=counts.__getitem__)
 
 

@@ -5,8 +5,7 @@ import copy
 import os
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from grader.course.fences import FUNCTIONS, find_fences
 from grader.model.assignment import Assignment
@@ -44,8 +43,26 @@ OPPOSITES = {"min": "max", "max": "min", "any": "all", "all": "any"}
 EASILY_FORGOTTEN = ("abs", "copy", "list", "lower", "reversed", "round", "set", "sorted", "strip", "upper")
 
 
-@dataclass(frozen=True)
-class Mutant:
+class Site(NamedTuple):
+    """A node, and where it hangs in its tree."""
+
+    parent: ast.AST
+    field: str
+    node: ast.stmt | ast.expr
+    scope: Scope
+
+
+class Change(NamedTuple):
+    """A mutant that is not written out yet."""
+
+    file: str
+    tree: ast.Module
+    step: str
+    site: Site
+    new: ast.AST
+
+
+class Mutant(NamedTuple):
     file: str
     line: int
     step: str
@@ -116,41 +133,48 @@ BUGS = (
 )
 
 
-def mutants_of(assignment: Assignment) -> list[Mutant]:
-    """Mutate the fenced code or, in an assignment without fences, all of the listed Python files."""
+def changes_of(assignment: Assignment) -> list[Change]:
+    """Change the fenced code or, in an assignment without fences, all of the listed Python files."""
     steps = assignment.settings.steps
     own_tests = {step.student_tests.file for step in steps.values() if step.student_tests}
     files = [name for name in assignment.starter or assignment.solution if name not in own_tests]
     return [
-        mutant
+        change if steps else change._replace(step="")
         for name in files
         if name.endswith(".py")
-        for mutant in _mutants_in(name, assignment.solution[name], bool(steps))
+        for change in _changes_in(name, assignment.solution[name])
     ]
 
 
-def _mutants_in(file: str, source: str, by_step: bool) -> Iterator[Mutant]:
+def _changes_in(file: str, source: str) -> Iterator[Change]:
     tree, fences = ast.parse(source), find_fences(source, file)
-    plain = ast.unparse(tree)
-    seen, names = {plain}, Counter[str]()
-    for parent, field, node, scope in list(_sites(tree, ())):
-        step = next((fence.step for fence in fences if fence.holds(node.lineno)), None)
-        if fences and not step:
+    for site in _sites(tree, ()):
+        step = next((fence.step for fence in fences if fence.holds(site.node.lineno)), "")
+        # Any test would meet the NameError of a name that is never bound, which would flatter the suite.
+        if (step or not fences) and not _is_only_binding(site.node, site.scope[-1] if site.scope else tree):
+            for bug in BUGS:
+                for new in bug(site.node):
+                    yield Change(file, tree, step, site, ast.copy_location(new, site.node))
+
+
+def written_out(changes: list[Change]) -> Iterator[Mutant]:
+    plain = {tree: ast.unparse(tree) for tree in {change.tree for change in changes}}
+    seen, names = set(plain.items()), Counter[str]()
+    for file, tree, step, site, new in changes:
+        try:
+            text = _unparse_with(tree, site, new)
+        except ValueError:  # Before 3.12, Python cannot write out every f-string.
             continue
-        for changed in (changed for bug in BUGS for changed in bug(node)):
-            if isinstance(changed, ast.Pass) and _is_only_binding(node, scope[-1] if scope else tree):
-                continue  # Any test would meet the NameError, so this would flatter the suite.
-            text = _unparse_with(tree, parent, field, node, ast.copy_location(changed, node))
-            if text not in seen:
-                seen.add(text)
-                name = f"{'.'.join(part.name for part in scope) or file}: {_difference(plain, text)}"
-                names[name] += 1
-                name += f" (#{names[name]})" if names[name] > 1 else ""
-                yield Mutant(file, node.lineno, step if step and by_step else "", name, text)
+        if (tree, text) not in seen:
+            seen.add((tree, text))
+            name = f"{'.'.join(part.name for part in site.scope) or file}: {_difference(plain[tree], text)}"
+            names[name] += 1
+            name += f" (#{names[name]})" if names[name] > 1 else ""
+            yield Mutant(file, site.node.lineno, step, name, text)
 
 
-def _sites(parent: ast.AST, scope: Scope) -> Iterator[tuple[ast.AST, str, ast.stmt | ast.expr, Scope]]:
-    """Yield each piece of code that decides a result, with where it hangs in the tree."""
+def _sites(parent: ast.AST, scope: Scope) -> Iterator[Site]:
+    """Yield each piece of code that decides a result."""
     for field, value in ast.iter_fields(parent):
         # The wording of an error is the student's own, and annotations and patterns compute nothing.
         if field in ("annotation", "returns", "pattern", "format_spec") or isinstance(parent, ast.Raise):
@@ -158,7 +182,7 @@ def _sites(parent: ast.AST, scope: Scope) -> Iterator[tuple[ast.AST, str, ast.st
         for node in value if isinstance(value, list) else [value]:
             if isinstance(node, ast.AST) and not _is_inert(node):
                 if isinstance(node, ast.stmt | ast.expr):
-                    yield parent, field, node, scope
+                    yield Site(parent, field, node, scope)
                 named = (node,) if isinstance(node, (*FUNCTIONS, ast.ClassDef)) else ()
                 yield from _sites(node, scope + named)
 
@@ -188,18 +212,14 @@ def _with(node: Node, **fields: object) -> Node:
     return changed
 
 
-def _unparse_with(tree: ast.AST, parent: ast.AST, field: str, old: ast.AST, new: ast.AST) -> str:
-    value = getattr(parent, field)
-    setattr(
-        parent, field, [new if item is old else item for item in value] if isinstance(value, list) else new
-    )
+def _unparse_with(tree: ast.Module, site: Site, new: ast.AST) -> str:
+    old = getattr(site.parent, site.field)
+    changed = [new if item is site.node else item for item in old] if isinstance(old, list) else new
+    setattr(site.parent, site.field, changed)
     try:
         return ast.unparse(tree)
-    except ValueError:  # Before 3.12, Python cannot write out every f-string.
-        setattr(parent, field, value)
-        return ast.unparse(tree)
     finally:
-        setattr(parent, field, value)
+        setattr(site.parent, site.field, old)
 
 
 def _difference(before: str, after: str) -> str:

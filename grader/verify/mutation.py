@@ -12,7 +12,7 @@ from grader.model.assignment import Assignment
 from grader.model.report import Plan, Report
 from grader.verify.bench import Bench, only_step
 from grader.verify.finding import Finding
-from grader.verify.mutants import Mutant, mutants_of
+from grader.verify.mutants import Mutant, changes_of, written_out
 
 MOST_MUTANTS = 1000
 PATIENCE = 5  # a mutant is taken to loop when a test takes this many times as long as the slowest did
@@ -21,9 +21,10 @@ LEAST_SECONDS = 0.2
 
 def mutants_are_caught(bench: Bench, plan: Plan) -> Finding | None:
     assignment, folder = bench.assignment, Path(bench.assignment.folder)
-    if not (everything := mutants_of(assignment)):
+    changes = changes_of(assignment)
+    stride = len(changes) // MOST_MUTANTS + 1
+    if not (mutants := list(written_out(changes[::stride]))):
         return None
-    mutants = everything[:: -(-len(everything) // MOST_MUTANTS)]
     # A bug that only another step's tests notice, or only a test of weight 0, costs its own step nothing.
     counted = replace(plan, tests=tuple(test for test in plan.tests if test.weight))
     parts = {mutant.step: only_step(counted, mutant.step) for mutant in mutants}
@@ -39,7 +40,7 @@ def mutants_are_caught(bench: Bench, plan: Plan) -> Finding | None:
         trials = ((plain | {mutant.file: mutant.source}, parts[mutant.step]) for mutant in mutants)
         reports = quick.run(trials, stop_at_failure=True)
     survivors = [mutant for mutant, report in zip(mutants, reports, strict=True) if not report.exitcode]
-    return _judge(folder, everything, mutants, survivors)
+    return _judge(folder, mutants, survivors, sampled=stride > 1)
 
 
 def _impatient(assignment: Assignment, controls: list[Report]) -> Assignment:
@@ -54,14 +55,14 @@ def _impatient(assignment: Assignment, controls: list[Report]) -> Assignment:
     return replace(assignment, settings=replace(settings, timeout=timeout, limits=limits))
 
 
-def _judge(folder: Path, everything: list[Mutant], tried: list[Mutant], survivors: list[Mutant]) -> Finding:
+def _judge(folder: Path, tried: list[Mutant], survivors: list[Mutant], sampled: bool) -> Finding:
     path, solutions = mistakes_path(folder), course_folder(folder, "solutions")
     declared = {item.mutant for item in read_mistakes(folder).equivalent}
     missed = [mutant for mutant in survivors if mutant.name not in declared]
     caught = len(tried) - len(survivors)
     claim = f"The tests catch {caught} of {len(tried)} mutants ({100 * caught // len(tried)}%)."
-    if len(tried) < len(everything):
-        claim += f" These are a sample of {len(everything):,}."
+    if sampled:
+        claim += " They are a sample."
     if equivalent := len(survivors) - len(missed):
         claim += f" Declared equivalent: {equivalent}."
 
@@ -74,9 +75,9 @@ def _judge(folder: Path, everything: list[Mutant], tried: list[Mutant], survivor
     doubts = [f"{solutions / mutant.file}:{mutant.line}: missed: {mutant.name}" for mutant in missed]
     if missed:
         doubts.append(f"Add a test for each or, if it changes nothing, an [[equivalent]] entry in {path}.")
-    possible = {mutant.name for mutant in [*survivors, *set(everything).difference(tried)]}
+    stale = set() if sampled else declared - {mutant.name for mutant in survivors}
     doubts += [
         f'{path}: "{name}" is declared equivalent, but no such mutant survives. Remove it.'
-        for name in sorted(declared - possible)
+        for name in sorted(stale)
     ]
     return Finding(claim, faults, doubts)
