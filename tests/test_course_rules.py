@@ -98,6 +98,7 @@ HEADER = '# Name:\n# Declaration:\n"""Deal the cards."""\nimport random\n\nclass
         ("\ufeff#name - Mira\r\n#DECLARATION: mine\r\n", []),
         ('"""\nStudent name: Mira\nDeclaration:\n  This is my own work.\n"""\n', []),
         ("# Name:\n# Declaration:\n# Name: Mira\n# Declaration: Mine.\n", []),
+        ("#\xa0Name:\xa0Mira\n#\u3000Declaration: mine\n", []),
         ("# Name: Mira\n# Declaration:\n", ["Declaration"]),
         ("# Name: ____\n# Declaration: This is my own work.\n", ["Name"]),
         ("# Name:\n# Declaration:\n", ["Name", "Declaration"]),

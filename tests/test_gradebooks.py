@@ -66,6 +66,20 @@ def test_only_the_graded_cells_change(tmp_path_factory, form, students):
     assert gradebook.table.encoded() == file(graded=True)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Lab (2),Section,ID,Student\n10.00,,,  Points Possible\n,A,1,Mira\n",
+        "Username,Lab Points Grade <Numeric Max Points:10>,End-of-Line Indicator\n#1,,#\nTotal,,\n",
+        "id,name,Lab (out of 10)\n1,Mira,\n,Average,\n",
+        "Identifier,Grade,Maximum grade\nParticipant 1,,1.00E+01\n",
+    ],
+)
+def test_the_maximum_is_found_and_only_students_are_listed(book, text):
+    gradebook = book(text)
+    assert (gradebook.maximum, [person.ids for person in gradebook.people]) == (10, [("1",)])
+
+
 def test_an_unclear_column_is_asked_for(book):
     text = "Student,ID,Section,Lab 1 (1),Lab 2 (2),Current Score\nVantori,1,A,,,\n"
     with pytest.raises(GraderError, match=r'--column.*"Lab 1 \(1\)", "Lab 2 \(2\)"\.'):

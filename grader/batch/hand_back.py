@@ -66,7 +66,9 @@ def _fill_gradebook(
             if number(old) is not None and (new := gradebook.grade(person)) != old:
                 remarks["Grades that were replaced"].append(f"{student.receipt.student} ({old} to {new})")
     done = f'{GRADEBOOK}: "{gradebook.heading}" is filled in for {filled:,} of {len(gradebook.people):,}'
-    if gradebook.maximum and gradebook.maximum != maximum:
+    if not gradebook.maximum:
+        done += f", out of {points_text(maximum)}"
+    elif gradebook.maximum != maximum:
         done += f", scaled from {points_text(maximum)} to {points_text(gradebook.maximum)}"
     notices = [done + ".", *(f"{remark}: {some(names)}." for remark, names in remarks.items())]
     return notices + write_sheet(output, GRADEBOOK, gradebook.table.encoded())

@@ -29,8 +29,10 @@ NAME_HEADERS = (
 )
 GRADE_HEADERS = ("grade", "score", "mark", "points")
 PARTICIPANT = re.compile(r"\D+?(\d+)")
-MAXIMUM = re.compile(r"(?:Total\s+Pts:|MaxPoints:|\(out of|\(max\.?:?|\(/|\s/)\s*(\d[\d.,]*)", re.IGNORECASE)
+MAXIMUM = re.compile(r"(?:Total.?Pts:|Max.?Points:|\(out of|\(max\.?:?|\(/|\s/)\s*(\d[\d.,]*)", re.IGNORECASE)
+POINTS_POSSIBLE = re.compile(r"points.?possible", re.IGNORECASE)
 WORKSHEET_COLUMNS = 6  # Moodle translates its headers, but always has at least this many
+NOT_STUDENTS = ("pointspossible", "total", "average", "mean", "")
 KEPT_GRADES = ("ex", "n/a", "excused", "exempt")
 
 
@@ -151,7 +153,7 @@ def _people(table: Table, layout: Layout) -> list[Person]:
             ids[0] = participant[1]
         if (layout.id_header in at and not ids[0]) or not (any(ids) or name) or name == "Student, Test":
             continue
-        if key(table.cell(row, 0)) == "pointspossible":
+        if key(name or "".join(ids)) in NOT_STUDENTS and len(set(filter(None, [*ids, name]))) == 1:
             continue
         person = Person(row, tuple(filter(None, ids)), name)
         if layout is MOODLE:
@@ -219,7 +221,7 @@ def _maximum(table: Table, layout: Layout, column: int) -> float | None:
         row, place = table.body()[0], keys.index("maximumgrade") if "maximumgrade" in keys else column + 1
         text = table.cell(row, place) or "blank"
     for each in table.body():
-        if "pointspossible" in (key(cell) for cell in table.rows[each][:3]):
+        if POINTS_POSSIBLE.search("".join(table.rows[each])):
             row, text = each, table.cell(each, column)
             break
     if not text:

@@ -12,7 +12,9 @@ from grader.model.submission import fold
 
 MOST_MB = 200
 MOST_TITLE_LINES = 20
-NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+|\d{1,3}(?:,\d{3})+\.\d+|\d{1,3}(?:\.\d{3})+,\d+)")
+NUMBER = re.compile(
+    r"[-+]?(?:\d+(?:[.,]\d*)?(?:[Ee][-+]\d\d?)?|" r"[.,]\d+|\d{1,3}(?:,\d{3})+\.\d+|\d{1,3}(?:\.\d{3})+,\d+)"
+)
 SAVE_AS_CSV = 'Save it as "CSV UTF-8".'
 
 

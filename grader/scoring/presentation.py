@@ -5,7 +5,7 @@ from collections import Counter
 from functools import lru_cache
 
 FIRST_DEFINITION = re.compile(r"^(?:async +def|def|class) ", re.MULTILINE)
-MARGIN = " \t#*\"'"
+MARGIN = " #*\"'"
 SLIPS_ALLOWED = 1
 NOT_CODE = re.compile(
     r"""#[^\n]*|\"\"\"(?:[^\\"]++|\\.|"(?!""))*+(?:\"\"\")?|\'\'\'(?:[^\\']++|\\.|'(?!''))*+(?:\'\'\')?"""
@@ -36,7 +36,7 @@ def blank_labels(labels: tuple[str, ...], source: str, starter: str) -> list[str
 
 def _top_lines(source: str) -> list[str]:
     top = FIRST_DEFINITION.split(source.removeprefix("\ufeff"), maxsplit=1)[0]
-    lines = [line[:500].strip(MARGIN) for line in top.splitlines()]
+    lines = [" ".join(line[:500].split()).strip(MARGIN) for line in top.splitlines()]
     return ["" if line.startswith(("import ", "from ")) else line for line in lines]
 
 
