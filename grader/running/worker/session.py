@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from pytest_jsonreport.serialize import make_teststage
 
 from grader import testing
+from grader.model.assignment import is_public
 from grader.model.evidence import Failure
 from grader.model.report import Evidence, TestEntry
 from grader.running import messages
@@ -224,6 +225,9 @@ def _collect(session: pytest.Session, reporter: Reporter) -> list[tuple[str, pyt
     found = [(clean(item.nodeid, 100_000), item) for item in session.items]
     cases = tuple(_case(*pair) for pair in found) if job.cases is None else ()
     items = found if job.cases is None else _matched(found, job.cases)
+    if probe.shared.setup.settings.hidden_feedback == "label":
+        # Code that remembers a hidden test's inputs could otherwise show them in a public test.
+        items.sort(key=lambda pair: not is_public(pair[0].partition("::")[0]))
     probe.channel.add(messages.Collected(cases, reporter.uncollected | _undefined(probe, items)))
     return [(nodeid, item) for nodeid, item in items if nodeid not in job.done]
 
