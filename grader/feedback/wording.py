@@ -48,7 +48,7 @@ def remark(check: Check, steps: tuple[StepResult, ...] = ()) -> str:
 
 def again(advice: Advice) -> str:
     """Stand in for advice that has been given already."""
-    return f"The same mistake: {advice.cause}." if is_named(advice) else "Another example."
+    return f"The same mistake ({advice.cause})." if is_named(advice) else "Another example."
 
 
 def notes(result: Result) -> list[str]:
