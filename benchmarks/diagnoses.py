@@ -44,7 +44,7 @@ def shows(page: str) -> str:
     """Say what the first example on a page is made of, going by the page's own labels."""
     example = re.search(r'<section class="panel" id="next">.*?</section>', page, re.DOTALL)
     labels = set(re.findall(r"<dt>([A-Za-z]+)", example[0] if example else ""))
-    if {"Call", "Returned", "Expected"} <= labels:
+    if labels & {"Call", "Calls"} and {"Returned", "Expected"} <= labels:
         return "a call, what it returned and what was expected"
     if "Line" in labels and labels & {"Raised", "Stopped", "Python"}:
         return "the error and the student's line"

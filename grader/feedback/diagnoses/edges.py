@@ -9,6 +9,7 @@ from grader.feedback.diagnoses.code import Function, inside, method_call, name_o
 from grader.model.result import Advice
 
 _ORDER = (ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+_EMPTY = "Wrong for empty input"
 _BY_HAND = "Follow your code by hand for this case."
 
 
@@ -46,8 +47,11 @@ def one_kind_of_input(case: Case) -> Advice | None:
     if not (function and case.direct and (edge := _edge(case, function))):
         return None
     # A function that fails most checks, or fails on ordinary input too, has a wider fault.
-    failures = [peer for peer in case.peers if peer.called is function]
-    if len(failures) > case.passes or not all(_edge(peer, function) for peer in failures):
+    edges = [_edge(peer, function) for peer in case.peers if peer.called is function]
+    if len(edges) > case.passes or not all(edges):
+        return None
+    # Empty input also goes wrong as a side effect of a fault at another edge.
+    if edge.cause == _EMPTY and len(set(edges)) > 1:
         return None
     text = f"`{function.node.name}` gives the wrong answer here, where {edge.when}. {edge.remedy}"
     return Advice(edge.cause, text, function.place())
@@ -60,7 +64,7 @@ def _edge(case: Case, function: Function) -> Edge | None:
         return None
     whole, items = collections[0]
     if not items:
-        return Edge("Wrong for empty input", f"`{whole}` is empty", "Decide what it should return then.")
+        return Edge(_EMPTY, f"`{whole}` is empty", "Decide what it should return then.")
     if len(singles) != 1:
         return None
     name, value = singles[0]
