@@ -77,3 +77,9 @@ def test_a_filled_notebook_is_checked_as_it_stands_and_graded_like_its_files(fol
         "flawed": ("graded", "33"),
         "flawed-files": ("graded", "33"),
     }
+
+
+def test_away_from_its_folder_the_check_cell_says_where_to_go(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    exec(nbformat.read(STARTERS[0] / f"{STARTERS[0].name}.ipynb", 4).cells[-1].source, {})
+    assert "Go to the folder that `grader start` made" in capsys.readouterr().err

@@ -5,6 +5,8 @@ import re
 import pytest
 from conftest import run, write
 
+from grader.cli import main
+
 STEPS = "[steps.sign]\n[steps.total]\n"
 SOLUTION = '''
 def sign(number):
@@ -210,3 +212,21 @@ def test_a_solution_that_would_be_sent_to_review_is_refused(make_course):
     code, findings = verify(make_course(solution, "from answer import one\ndef test_it(): assert one() == 1"))
     assert code == 1
     assert about(findings, "The solution earns").startswith("FAILED")
+
+
+@pytest.mark.slow
+def test_a_solution_with_very_many_mutants_is_sampled_from_end_to_end(make_course, monkeypatch, capsys):
+    monkeypatch.setattr("grader.verify.mutation.MOST_MUTANTS", 20)
+    table = "".join(f"    {number},\n" for number in range(1000))
+    suite = "from answer import TABLE\ndef test_most(): assert TABLE[:900] == list(range(900))"
+    assert main(["verify", str(make_course(f"TABLE = [\n{table}]\n", suite).assignment)]) == 0
+    assert "catch 18 of 20 mutants (90%). They are a sample." in capsys.readouterr().out
+
+
+@pytest.mark.slow
+def test_without_confinement_a_test_may_read_the_authors_files(make_course, tmp_path):
+    data = write(tmp_path, {"limit.txt": "4"}) / "limit.txt"
+    suite = HEAD + SIGN + check("total", "total", f"assert total(int(open({str(data)!r}).read())) == 10")
+    course = make_course(SOLUTION, {"test_public.py": suite}, STEPS)
+    assert run("build", course.assignment, "--no-confinement").returncode == 0
+    assert verify(course, "--no-confinement")[0] == 0
