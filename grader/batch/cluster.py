@@ -52,18 +52,18 @@ class ClusterPool:
         self._patience = dask.utils.parse_timedelta(dask.config.get("distributed.comm.timeouts.connect"))
         self._cancelled = threading.Event()
         self._guards: tuple[str, ...] | None = None
-        with ExitStack() as stack, self._connection():
+        with ExitStack() as stack:
             stack.enter_context(_silence())
             self._client = self._connect()
             stack.callback(self._disconnect)
-            threads = self._workers()
+            with self._connection():
+                threads = self._workers()
+                self._install(pickle.dumps((assignment, [path.resolve() for path in private], confine)))
+                # The first round warms every worker. The second holds each to the guards of the first.
+                for _ in range(2):
+                    futures = [self._submit(Runner.guards, worker=worker) for worker in threads]
+                    self._guards, *_others = map(self._wait, futures)
             self.size = jobs or TASKS_A_THREAD * sum(threads.values())
-            self._install(pickle.dumps((assignment, [path.resolve() for path in private], confine)))
-            # This warms every worker at once. The first one sets the guards that all must have.
-            warming = [self._submit(Runner.guards, worker=worker) for worker in threads]
-            self._guards = [self._wait(future) for future in warming][0]
-            for future in [self._submit(Runner.guards, worker=worker) for worker in threads]:
-                self._wait(future)
             self._stack = stack.pop_all()
 
     def guards(self) -> tuple[str, ...]:
@@ -108,7 +108,8 @@ class ClusterPool:
             raise GraderError(self._address, f"cannot reach a dask scheduler ({cause}).", remedy) from None
 
     def _disconnect(self) -> None:
-        with suppress(OSError, KeyError, RuntimeError):
+        """The scheduler sweeps up in any case. Asking first only makes it done by the time we exit."""
+        with suppress(Exception):
             if self._client.status == "running":
                 self._client.unregister_worker_plugin(self._batch)
         with suppress(OSError):
@@ -118,7 +119,10 @@ class ClusterPool:
     def _connection(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, CancelledError, distributed.KilledWorker, distributed.client.ClosedClientError):
+        except Exception as error:
+            lost = isinstance(error, OSError | CancelledError | distributed.KilledWorker)
+            if not lost and self._client.status == "running":  # A closed client can raise anything.
+                raise
             raise GraderError(self._address, "the cluster was lost.", RESUME) from None
 
     def _workers(self) -> dict[str, int]:
