@@ -70,6 +70,11 @@ def test_starting_again_never_overwrites_work(tmp_path):
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("card.py", "mine")]
 
 
+def test_a_starter_is_not_put_inside_another_by_mistake(folder):
+    done = run("start", "card", cwd=folder)
+    assert done.returncode == 2 and "grader check" in done.stderr and not (folder / "card").exists()
+
+
 def test_check_leads_from_the_first_step_to_the_end(folder):
     done = run("check", cwd=folder)
     assert done.returncode == 1 and "0 / 2" in done.stdout and "double" in done.stdout.partition("Next:")[2]

@@ -11,6 +11,9 @@ def start(assignment: str, target: Path | None) -> Path:
     source = course_folder(find_assignment(assignment), "starter")
     if not (source / KIT).is_file():
         raise GraderError(source, "this starter is not built.", f"Run `grader build {assignment}`.")
+    if not target and Path(KIT).is_file():  # Two copies of a file would leave `check` to guess.
+        remedy = "Run `grader check` to go on here, or leave this folder to start another."
+        raise GraderError(Path.cwd(), "you are in an assignment's folder already.", remedy)
     target = target or Path(source.name)
     files = read_tree(source, hidden_folders=True)
     if taken := [name for name in files if (target / name).exists()]:

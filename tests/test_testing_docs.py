@@ -1,0 +1,39 @@
+"""The examples in docs/testing.md form a suite that tells right from wrong."""
+
+import re
+
+from conftest import REPOSITORY
+
+RIGHT = """
+ACE = 1
+class Stack:
+    def __init__(self, items): self.items = items
+    def peek(self): return self.items[-1]
+def factorial(n): return n * factorial(n - 1) if n else 1
+def is_ace(rank): return rank == ACE
+def main(): print(factorial(int(input("n? "))))
+def mean(xs): return total(xs) / len(xs)
+def search(x, seq): return sum(item < x for item in seq)
+def sort_age(people): return people[::-1]
+def total(xs): return sum(xs)
+"""
+BREAKS_EVERY_RULE = f"""{RIGHT}
+import math
+Stack.peek = lambda self: self.items.pop()
+def factorial(n): return math.factorial(n)
+def is_ace(rank): return rank == 1
+def main(): print(24)
+def mean(xs): return sum(xs) / len(xs)
+def search(x, seq): return sum(item <= x for item in seq)
+def sort_age(people): return sorted(people, reverse=True)
+def total(xs): return xs[0] + total(xs[1:]) if xs else 0
+"""
+
+
+def test_the_examples_pass_the_right_program_and_fail_the_wrong_one(make_course):
+    page = (REPOSITORY / "docs" / "testing.md").read_text("utf-8")
+    suite = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
+    graded = make_course(RIGHT, suite).grade({"ann": RIGHT, "bob": BREAKS_EVERY_RULE})
+    assert not graded.failed("ann")
+    assert graded.failed("bob") == set(re.findall(r"def (test_\w+)", suite))
+    assert graded.checks("ann")["test_dialogue"]["transcript"] == "n? 4\n24\n"
