@@ -49,7 +49,7 @@ def week(make_course):
     write(course.out, {"gradebook.csv": ROSTER.format(5, 5, 5, 5)})
     grade("deadline moved", "2031-03-05 23:59", "--partial")
     write(course.assignment, {"test_hidden.py": SUITE.replace("(4) == 8", "(2) == 4")})
-    course.submit({"li": {"lab.py": WORK}})
+    course.submit({"li": {"answers.md": "I ran out of time."}})
     grade("test changed", "2031-03-05 23:59")
     return runs | {"course": course}
 
@@ -75,6 +75,12 @@ def test_written_answers_stand_beside_the_code_as_text(week):
     assert "I &lt;b&gt;doubled" in page and "RATE" in page
     assert text(week["first"], "answers/tam/files/answers.pdf") == "%PDF-1.4"
     assert "answers/tam/index.html" in text(week["first"], "answers.html")
+
+
+def test_written_answers_without_code_can_still_be_marked(week):
+    last = week["test changed"]
+    assert (last.rows["li"]["status"], last.rows["li"]["score"]) == ("review", "0")
+    assert "ran out of time" in text(last, "answers/li/index.html")
 
 
 def test_what_a_person_enters_reaches_the_page_and_the_gradebook(week):

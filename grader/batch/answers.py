@@ -26,7 +26,7 @@ def publish_index(output: Output, title: str, graded: Graded) -> dict[str, str]:
     receipts = [(student.receipt, line.unmarked) for student, line in graded if student.entry]
     rows = [(receipt.student, receipt.name, _page(receipt.student), items) for receipt, items in receipts]
     output.write(INDEX, answers_index(title, rows))
-    return {INDEX: "To mark"}
+    return {INDEX: "written answers beside the code, for marking"}
 
 
 def _page(student: str) -> str:

@@ -120,11 +120,13 @@ def grade(assignment: Assignment, options: Options, watcher: Watcher) -> Summary
             said = [
                 *of_uploads,
                 *notices.of_deadline(settings.rules, due, intake.format, students),
-                *notices.of_new_work(graded),
+                *notices.of_entries(graded),
                 *store.left_over(output, [student.receipt.student for student in students]),
                 *of_roll,
                 *intake.strays,
             ]
+            if due:
+                files["grades.csv"] = f"the grades, for work due {due:%Y-%m-%d %H:%M} ({due.tzinfo})"
             summary = publish_class(output, assignment, lines, said)
             return summary._replace(files=summary.files | files)
 
@@ -150,9 +152,9 @@ def _guards(pool: Pool, options: Options, watcher: Watcher) -> tuple[str, ...]:
 
 
 def _pool(assignment: Assignment, options: Options, students: int) -> Pool:
+    private, confine = (options.submissions, options.out), options.confinement != "off"
     if options.scheduler:
         from grader.batch.cluster import ClusterPool
 
-        return ClusterPool(assignment, options.scheduler, options.jobs, options.confinement != "off")
-    private = (options.submissions, options.out)
-    return LocalPool(assignment, options.jobs or cores(), students, private, options.confinement != "off")
+        return ClusterPool(assignment, options.scheduler, options.jobs, confine, private)
+    return LocalPool(assignment, options.jobs or cores(), students, private, confine)

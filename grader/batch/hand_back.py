@@ -1,8 +1,8 @@
 """The files that go back to the LMS: the gradebook, and the zip of feedback."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial as bound
 from zipfile import ZipFile
 
 import msgspec
@@ -24,31 +24,32 @@ FEEDBACK_ZIP = "feedback.zip"
 def hand_back(
     output: Output, source: str, gradebook: Gradebook | None, graded: Graded, maximum: float, partial: bool
 ) -> tuple[dict[str, str], list[str]]:
-    """Return what to call each file that was written, and the notices. `source` is the download's format."""
-    files, notices = {}, []
+    """Return what each file that was written is for, and the notices. `source` is the download's format."""
+    files: dict[str, str] = {}
+    notices: list[str] = []
     if gradebook:
-        notices += _fill_gradebook(output, gradebook, graded, maximum, partial)
-        files[GRADEBOOK] = "To upload"
+        done, notices = _fill_gradebook(output, gradebook, graded, maximum, partial)
+        files[GRADEBOOK] = f"to upload: {done}"
     elif (output.folder / GRADEBOOK).exists():
         notices.append(f"{GRADEBOOK} is from an earlier run. Give --gradebook to bring it up to date.")
     if source in TAKES_FEEDBACK:
         worksheet = gradebook is not None and source == gradebook.lms == "Moodle"
         notices += _zip_feedback(output, source, graded, worksheet)
-        files[FEEDBACK_ZIP] = "To upload"
+        files[FEEDBACK_ZIP] = f"to upload to {source}"
     return files, notices
 
 
 def _fill_gradebook(
     output: Output, gradebook: Gradebook, graded: Graded, maximum: float, partial: bool
-) -> list[str]:
-    """Write the gradebook with every settled score in it, and return the notices."""
+) -> tuple[str, list[str]]:
+    """Write the gradebook with every settled score in it. Return what was done, and the notices."""
     claims: defaultdict[Person, list[tuple[Student, float]]] = defaultdict(list)
     remarks: defaultdict[str, list[str]] = defaultdict(list)
     for student, line in graded:
         if line.status == "review":
-            remarks["Not filled in until you enter yes under reviewed"].append(who(student.receipt))
+            remarks["Not in the gradebook until you enter yes under reviewed"].append(who(student.receipt))
         elif line.unmarked and not partial:
-            remarks["Not filled in until fully marked, or with --partial"].append(who(student.receipt))
+            remarks["Not in the gradebook until fully marked, or with --partial"].append(who(student.receipt))
         elif line.score is not None:
             for person in student.rows:
                 claims[person].append((student, line.score))
@@ -57,7 +58,7 @@ def _fill_gradebook(
         (student, score), old = rivals[0], gradebook.grade(person)
         if any(other != score for _, other in rivals):
             students = named([each for each, _ in rivals])
-            remarks["Not filled in, as they share a row but not a score"].append(students)
+            remarks["Not in the gradebook, as they share a row but not a score"].append(students)
         elif gradebook.is_excused(person):
             remarks["Excused in the gradebook, and left so"].append(who(student.receipt))
         else:
@@ -65,13 +66,13 @@ def _fill_gradebook(
             filled += 1
             if number(old) is not None and (new := gradebook.grade(person)) != old:
                 remarks["Grades that were replaced"].append(f"{student.receipt.student} ({old} to {new})")
-    done = f'{GRADEBOOK}: "{gradebook.heading}" is filled in for {filled:,} of {len(gradebook.people):,}'
+    done = f'"{gradebook.heading}" is filled in for {filled:,} of {len(gradebook.people):,}'
     if not gradebook.maximum:
         done += f", out of {points_text(maximum)}"
     elif gradebook.maximum != maximum:
         done += f", scaled from {points_text(maximum)} to {points_text(gradebook.maximum)}"
-    notices = [done + ".", *(f"{remark}: {some(names)}." for remark, names in remarks.items())]
-    return notices + write_sheet(output, GRADEBOOK, gradebook.table.encoded())
+    notices = [f"{remark}: {some(names)}." for remark, names in remarks.items()]
+    return done, notices + write_sheet(output, GRADEBOOK, gradebook.table.encoded())
 
 
 def _zip_feedback(output: Output, lms: str, graded: Graded, worksheet: bool) -> list[str]:
@@ -82,7 +83,10 @@ def _zip_feedback(output: Output, lms: str, graded: Graded, worksheet: bool) -> 
         for student, line in graded:
             if student.entry and line.status in ("graded", "missing"):
                 stem = file_stem(student.receipt.student)
-                page, text = output.read(f"feedback/{stem}.html") or b"", bound(_text, output, stem)
+                page, text = (
+                    output.read(f"feedback/{stem}.html") or b"",
+                    functools.partial(_text, output, stem),
+                )
                 files = [
                     file
                     for name in _uploads(student, worksheet)

@@ -16,7 +16,6 @@ def of_deadline(rules: Rules, due: datetime | None, source: str, students: list[
         yield "There is no due date, so lateness costs nothing. Give one with --due and --zone."
     if not (due and rules.late):
         return
-    yield f"Due {due:%Y-%m-%d %H:%M} ({due.tzinfo})."
     untimed = [
         each for each in students if each.entry and not (each.marks.submitted or each.receipt.submitted)
     ]
@@ -29,9 +28,11 @@ def of_deadline(rules: Rules, due: datetime | None, source: str, students: list[
         yield f"No time is known, so no late penalty: {named(unknown)}. {remedy} the times in {MARKS}."
 
 
-def of_new_work(graded: Graded) -> Iterator[str]:
+def of_entries(graded: Graded) -> Iterator[str]:
     if frozen := [student for student, line in graded if line.frozen_out]:
         remedy = f"To grade the new work, enter yes under unfreeze in {MARKS}."
         yield f"Handed in again after being graded, and the earlier work counts: {named(frozen)}. {remedy}"
+    if lost := [student for student, line in graded if line.score is None and student.marks.items]:
+        yield f"Marks were entered, with no graded work to add to. Enter an override: {named(lost)}."
     if stale := [student for student, line in graded if line.other_code and student.marks.judges_the_work]:
         yield f"The code has changed since the last run, so check the entries in {MARKS} for: {named(stale)}."

@@ -36,7 +36,7 @@ class Summary(NamedTuple):
     statuses: Counter[Status]
     notices: list[str]
     changes: list[Change]
-    files: dict[str, str]  # what to call each file that is worth opening, by its name in the folder
+    files: dict[str, str]  # what each file that is worth opening is for, by its name in the folder
 
 
 def publish_student(output: Output, assignment: Assignment, result: Result) -> Line:
@@ -63,9 +63,13 @@ def publish_class(
     output.write("index.html", page)
     changes = [line.change for line in lines if line.change]
     report_changes(output, changes)
-    files = {"grades.csv": "Grades", "index.html": "Class page", "feedback": "Feedback"}
-    files |= {MARKS: "Your marks"} if (output.folder / MARKS).exists() else {}
-    files |= {CHANGES: "What moved"} if changes else {}
+    files = {
+        "grades.csv": "the grades",
+        "index.html": "the class, for staff",
+        "feedback": "a page for each student",
+    }
+    files |= {MARKS: "for your own marks, overrides and comments"} if (output.folder / MARKS).exists() else {}
+    files |= {CHANGES: "whose score moved, and why"} if changes else {}
     return Summary(Counter(line.status for line in lines), notices, changes, files)
 
 

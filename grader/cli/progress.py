@@ -46,6 +46,7 @@ def report(summary: Summary, out: Path) -> int:
         print(f"  ... and {len(changes) - MAX_CHANGES:,} more.")
     parts = ", ".join(f"{count} {STATUSES[status]}" for status, count in counts.most_common())
     print(f"{counts.total()} {'student' if counts.total() == 1 else 'students'}: {parts}.")
-    for name, label in summary.files.items():
-        print(f"  {label + ':':<12}{out / name}")
+    width = max(len(str(out / name)) for name in summary.files)
+    for name, purpose in summary.files.items():
+        print(harmless(f"  {out / name!s:<{width}}  {purpose}"))
     return 1 if counts["error"] else 0

@@ -52,7 +52,7 @@ def choose(nodes: list[Node], receipt: Receipt, wanted: Wanted, named_by_id: boo
     _read(paths, wanted, found)
     chosen: dict[str, Candidate] = {}
     notes, review = [*receipt.notes, *found.troubles], list(receipt.review)
-    worked_on = 0
+    worked_on, has_answers = 0, False
     for file in wanted.files:
         candidates = _best(file, found, wanted)
         if not candidates:
@@ -60,6 +60,7 @@ def choose(nodes: list[Node], receipt: Receipt, wanted: Wanted, named_by_id: boo
             continue
         best = chosen[_stored_name(file, candidates[0])] = candidates[0]
         worked_on += file.listed and not file.is_untouched(best.data)
+        has_answers |= not (file.listed or file.is_untouched(best.data))
         notes += best.notes
         if best.match != Match.NAME and not named_by_id and not _follows_naming_rule(best.path, wanted):
             notes.append(f"{best.path} was used as {file.name}.")
@@ -73,10 +74,13 @@ def choose(nodes: list[Node], receipt: Receipt, wanted: Wanted, named_by_id: boo
     present = [name for name in listed if name in chosen]
     if not present:
         unusable = " ".join(found.troubles[:5]) or _nothing_to_grade(listed, paths)
-        return Submission(structs.replace(receipt, unusable=unusable), {})
-    if found.troubles and worked_on < len(listed):
+        if not has_answers:
+            return Submission(structs.replace(receipt, unusable=unusable), {})
+        review.append(f"There are written answers, but no code to grade. {unusable}")
+    elif found.troubles and worked_on < len(listed):
         review += [f"Some of the work may be in a file that could not be read: {found.troubles[0]}"]
-    files = _helpers(found, chosen, present[0], wanted) | {name: each.data for name, each in chosen.items()}
+    helpers = _helpers(found, chosen, present[0], wanted) if present else {}
+    files = helpers | {name: each.data for name, each in chosen.items()}
     # Whoever hands in a rightly named copy beside the original has kept the naming rule.
     names = [node.name for node in paths if _follows_naming_rule(node.name, wanted)]
     names += [chosen[listed[0]].path] if listed[0] in chosen and not named_by_id else []

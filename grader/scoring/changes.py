@@ -14,6 +14,8 @@ def what_moved(old: Result, new: Result) -> str:
     if (old.score, old.max_score, old.status) == (new.score, new.max_score, new.status):
         return ""
     reasons = [f"the status went from {old.status} to {new.status}"] if old.status != new.status else []
+    if old.max_score != new.max_score:
+        reasons.append(f"the maximum is {points_text(new.max_score)} (was {points_text(old.max_score)})")
     if old.score is not None and new.score is not None:
         reasons += ["the code handed in changed"] if old.sources != new.sources else []
         reasons += [*_tests(old, new), *_lines(old, new)]
@@ -55,5 +57,6 @@ def _lines(old: Result, new: Result) -> list[str]:
 
 
 def _points(line: Adjustment) -> str:
-    points = "not marked yet" if line.points is None else points_text(line.points)
-    return points + (f" out of {points_text(line.max_points)}" if line.max_points else "")
+    if line.points is None:
+        return "not marked yet"
+    return points_text(line.points) + (f" out of {points_text(line.max_points)}" if line.max_points else "")
