@@ -137,6 +137,7 @@ def test_an_answer_that_equals_everything_goes_to_a_person(graded):
     assert graded.rows["liar"]["status"] == "review"
 
 
+@pytest.mark.slow
 def test_the_inputs_are_the_same_for_everyone_on_every_run_whatever_the_solution_spells(make_course):
     suite = HEAD + dedent("""
         @like_solution(80, n=st.integers(), text=st.text(), things=st.sets(st.text(max_size=2)))

@@ -5,6 +5,8 @@ import re
 import pytest
 from conftest import run, write
 
+pytestmark = pytest.mark.slow  # Each student's tests run once for every bug.
+
 STACK = """
 class Stack:
     def __init__(self):
@@ -171,7 +173,7 @@ def test_no_route_shows_the_solution(graded):
         assert file.is_dir() or not re.search(b"secret.(name|text)", file.read_bytes()), file
 
 
-def test_the_tests_run_confined(course, graded, make_course):
+def test_the_tests_run_confined(graded, make_course):
     if "files" not in graded.result("thorough")["guards"]:
         pytest.skip("this system cannot confine files")
     other = course_with(make_course)
@@ -180,7 +182,6 @@ def test_the_tests_run_confined(course, graded, make_course):
     assert "test_reads fails" in message(result, "ann")
 
 
-@pytest.mark.slow
 def test_slow_tests_go_to_a_person_and_catch_nothing_by_running_out_of_time(make_course):
     course = course_with(make_course, f"{SETTINGS}[limits]\nsubmission_seconds = 3")
     tests = "import time\ndef test_slow(): time.sleep(1.8)"
