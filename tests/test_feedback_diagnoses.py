@@ -291,6 +291,10 @@ NEAR_MISSES = {
         function("largest(ns)", "for n in ns:", "    if ns == (): return 0", "    if n == max(ns): return n"),
         "A path with no return",
     ),
+    "empty_caught_another_way": (
+        function("largest(ns)", "if ns == () or list(ns) == []: return -1", "return max(ns)"),
+        "Wrong for empty input",
+    ),
     "fault_before_main": (
         total("return 8") + "\nif __name__ == '__main__':\n    total(input())",
         UNKNOWN,

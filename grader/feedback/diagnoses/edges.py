@@ -33,7 +33,10 @@ def empty_of_the_other_kind(case: Case) -> Advice | None:
             if ast.unparse(node) in (f"{name} == []", f"{name} == ()")
             and not function.loops_around(node.lineno)
         ]
-        if not tests or any(ast.unparse(node.comparators[0]) == repr(value) for node in tests):
+        # Some other test may well catch this case: of a copy, of the length, or of its truth.
+        others = [ast.unparse(node) for node in (*function.all(ast.Compare), *function.all(ast.UnaryOp))]
+        catches = (f"== {value}", f"len({name}) == 0", f"not {name}")
+        if not tests or any(text.endswith(catches) for text in others):
             continue
         if not case.place or case.place.line >= tests[0].lineno:
             remedy = f"a list never equals a tuple. `len({name}) == 0` is true of both."
