@@ -1,4 +1,4 @@
-"""Measures a Gradescope bundle's time and memory on about half a CPU. Linux only.
+"""Measures a Gradescope bundle's CPU time and memory. Linux only.
 
 python -m benchmarks.gradescope ASSIGNMENT
 """
@@ -25,9 +25,14 @@ IN_EVERY_FUNCTION = {
 }
 
 
+def cpu_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def measure(root: Path) -> str:
     """Memory is the sum of resident sizes, which counts shared pages more than once."""
-    started, peak = time.monotonic(), 0
+    before, peak = cpu_seconds(), 0
     process = psutil.Popen(["bash", str(root / "source" / "run_autograder")])
     while process.poll() is None:
         with suppress(psutil.Error):
@@ -35,11 +40,10 @@ def measure(root: Path) -> str:
         time.sleep(0.01)
     results = json.loads((root / "results" / "results.json").read_bytes())
     verdict = f"{results['extra_data']['status']}, score {results['score']}"
-    return f"{time.monotonic() - started:6.1f} s {peak / 2**20:5.0f} MB  {verdict}"
+    return f"{cpu_seconds() - before:6.1f} CPU s {peak / 2**20:5.0f} MB  {verdict}"
 
 
 def main(name: str, root: Path) -> None:
-    assert sys.platform == "linux"
     assignment = load_assignment(name)
     command = [sys.executable, "-m", "grader", "export", "gradescope", name, "--out", str(root / "b.zip")]
     subprocess.run(command, check=True)
@@ -51,16 +55,10 @@ def main(name: str, root: Path) -> None:
         label: {file: STUB.sub(code, text) for file, text in assignment.starter.items()}
         for label, code in IN_EVERY_FUNCTION.items()
     }
-    # Everything shares one core with a busy loop.
-    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
-    rival = subprocess.Popen([sys.executable, "-c", "while True: pass"])
-    try:
-        for label, files in submissions.items():
-            for file, text in files.items():
-                (root / "submission" / file).write_text(text, "utf-8")
-            print(f"{label:<20}{measure(root)}", flush=True)
-    finally:
-        rival.kill()
+    for label, files in submissions.items():
+        for file, text in files.items():
+            (root / "submission" / file).write_text(text, "utf-8")
+        print(f"{label:<20}{measure(root)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -199,6 +199,12 @@ def test_an_empty_repository_fails_everywhere_whatever_the_pass_mark(course, tmp
     assert "answer.py" in empty.commands[0] and "answer.py" in empty.summary
 
 
+def test_work_that_awaits_a_person_is_annotated_but_never_passes(course, tmp_path):
+    rivals = check(course, tmp_path, {"answer (1).py": WORK, "answer (2).py": SOLUTION}, "--pass-mark", "0")
+    assert rivals.code == 1 and len(rivals.cases) == 7 and not rivals.cases[0].is_passed
+    assert "Several files" in rivals.commands[0] and "answer (1).py,line=4" in rivals.commands[1]
+
+
 def test_a_notebook_gets_no_line_of_the_untouched_file_beside_it(course, tmp_path):
     cell = {"cell_type": "code", "metadata": {}, "outputs": [], "source": "def double(n):\n    return n / 0"}
     notebook = json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4})

@@ -144,6 +144,7 @@ def test_a_fresh_clone_installs_the_grader_and_fails_until_the_work_is_done(push
     path = {"PATH": f"{tmp_path / 'venv' / 'bin'}{os.pathsep}{os.defpath}"}
     done, kept = push(clone, str(REPOSITORY), path)
     assert done.returncode == 1, done.stdout + done.stderr
+    assert "grader hint rankNumFor" in done.stdout
     report = JUnitXml.fromfile(str(kept / "junit.xml"))
     assert report.failures == report.tests > 0
 

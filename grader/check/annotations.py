@@ -22,8 +22,6 @@ BYTES_A_CHARACTER = 4
 
 def annotate(result: Result, folder: Path, repository: Path) -> list[Annotation]:
     """One annotation a mistake, however many checks it costs. The next thing to do comes first."""
-    if result.status != "graded":
-        return [Annotation("error", UNGRADED[result.status], harmless("\n".join(result.reasons)))]
     paths = {name: _path_of(name, source, folder, repository) for name, source in result.sources.items()}
 
     def pinned(note: Annotation, place: Place | None) -> Annotation:
@@ -36,6 +34,8 @@ def annotate(result: Result, folder: Path, repository: Path) -> list[Annotation]
 
 
 def _findings(result: Result) -> Iterator[tuple[Annotation, Place | None]]:
+    if result.status != "graded":
+        yield Annotation("error", UNGRADED[result.status], "\n".join(result.reasons)), None
     listing = Listing(result.sources)
     problems = [diagnose_problem(problem, listing) for problem in result.problems]
     for advice in problems:

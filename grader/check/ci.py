@@ -75,11 +75,10 @@ def tell_github(result: Result, folder: Path) -> list[str]:
     from grader.feedback.wording import STATES, score_text, step_score
 
     if path := os.environ.get("GITHUB_STEP_SUMMARY"):
-        graded = result.status == "graded"
-        heading = f"{result.title}: {score_text(result)}" if graded else result.title
+        heading = f"{result.title}: {score_text(result)}" if result.steps else result.title
         rows = [(harmless(step.title), STATES[step.state], step_score(step)) for step in result.steps]
         text = student_text(result).partition("\n")[2]
         with open(path, "ab") as file:
             room = github.MAX_SUMMARY_BYTES - file.tell()
-            file.write(github.summary(harmless(heading), rows if graded else (), text, room))
+            file.write(github.summary(harmless(heading), rows, text, room))
     return list(github.commands(annotate(result, folder, Path(os.environ.get("GITHUB_WORKSPACE", "")))))

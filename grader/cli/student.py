@@ -92,6 +92,9 @@ def check(options: Namespace) -> int:
             return 0
         result = checker.check(options.step)
     print(render(result, options.step, _use_colour(), options.all))
+    stuck = next((step.id for step in result.steps if step.state != "passed"), "")
+    if not options.assignment and (step := checker.assignment.settings.steps.get(stuck)) and step.hints:
+        print(f"\nStuck? Run `grader hint {stuck}`.")
     ci.write(files, result)
     code = ci.exit_code(result, options.pass_mark)
     if options.pass_mark is not None and result.status == "graded":

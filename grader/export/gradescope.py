@@ -14,7 +14,7 @@ Describe = Callable[[Check], str]
 
 def results_json(result: Result, shown: Result | None, hides: bool, output: str, describe: Describe) -> bytes:
     """The checks of `shown`, and `output`, are seen at once. With `hides`, the rest waits for release."""
-    seen = shown.checks if shown and shown.status == "graded" else []
+    seen = shown.checks if shown else []
     later = "after_published" if hides else "visible"
     tests = [_check(check, describe) | {"visibility": "visible"} for check in seen]
     tests += [entry | {"visibility": later} for entry in _steps(result, seen, describe)]

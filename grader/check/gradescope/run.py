@@ -23,10 +23,11 @@ from grader.feedback.wording import UNGRADED
 from grader.intake import read_folder
 from grader.model.assignment import Assignment
 from grader.model.errors import GraderError
-from grader.model.report import Plan, Report
+from grader.model.report import Plan, Report, TestEntry
 from grader.model.result import Result
 from grader.model.submission import Submission
 from grader.running.runner import Runner
+from grader.running.tally import failure_in
 from grader.scoring.rules import final_result
 from grader.scoring.score import score
 
@@ -101,13 +102,27 @@ def _ever_fuller(bundle: Bundle, plan: Plan, submission: Submission, root: Path)
         output = "\n\n".join(filter(None, (warning, *_message(result, shown, hides))))
         return results_json(result, shown, hides, output, describe)
 
+    public: list[TestEntry] = []
     if hides and (kit := public_kit(assignment, plan)).plan.tests:
         report = _report(limited(kit.assignment, bundle.public_seconds), kit.plan, submission, root)
         preview = explain(score(kit.assignment, kit.plan, report), kit.assignment.outline)
+        public = report.tests
         assert report.grader
         unfinished = replace(report.grader, review=(*report.grader.review, UNFINISHED))
         yield results(replace(report, grader=unfinished), UNFINISHED)
-    yield results(_report(assignment, plan, submission, root))
+    yield results(_completed(_report(assignment, plan, submission, root), public))
+
+
+def _completed(report: Report, public: list[TestEntry]) -> Report:
+    """A public check for which the full run had no time left keeps the verdict that the student saw."""
+    if not (report.grader and report.grader.review):
+        return report
+    earlier = {entry.nodeid: entry for entry in public}
+    tests = [
+        earlier.get(entry.nodeid, entry) if (why := failure_in(entry)) and why.kind == "not_run" else entry
+        for entry in report.tests
+    ]
+    return replace(report, tests=tests)
 
 
 def _report(assignment: Assignment, plan: Plan, submission: Submission, root: Path) -> Report:
