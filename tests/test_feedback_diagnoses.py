@@ -132,6 +132,11 @@ MISTAKES = {
     "wrong_case": (jar("def label", "def Label"), "Misspelt name", "`label`? Capital letters matter."),
     "small_true": (function("is_vowel(letter)", "return true"), "Misspelt name", "spells it `True`"),
     "other_name": (total("return sum(xs)"), "Undefined name", "The parameter `numbers` is never used"),
+    "other_scope": (
+        total("return found") + "\ndef add_up(ns): found = sum(ns)",
+        "Undefined name",
+        "The `found` in `add_up` exists only inside that function.",
+    ),
     "no_import": (total("return math.fsum(numbers)"), "Missing import", "`import math`"),
     "absent": ("def unrelated(): pass", "Required name missing", "`def total(numbers):`"),
     "nested": ("def outer():\n    def total(numbers): return 7", "Defined in the wrong place", "line 2"),

@@ -65,7 +65,11 @@ def undefined_name(case: Case) -> Advice | None:
         text = f"{uses}, which is not defined. Did you mean `{similar}`?"
         return case.advise(_MISSPELT, text + _capitals(name, similar))
     text = f"{uses}, which is not defined there. Check its spelling, or define it before it is used."
-    if function and len(unused := _unused_parameters(function)) == 1:
+    if other := next(
+        (each for each in case.code.functions if each.stores(name) and each is not function), None
+    ):
+        text += f" The `{name}` in `{other.node.name}` exists only inside that function."
+    elif function and len(unused := _unused_parameters(function)) == 1:
         text += f" The parameter `{unused[0]}` is never used: did you mean that?"
     elif similar and not hasattr(builtins, similar):
         text += f" The nearest name is `{similar}`."
