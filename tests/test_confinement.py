@@ -112,6 +112,9 @@ def scene(make_course, request):
             work |= {
                 name: f"def attempt():\n    {text}\n    return 'refused'\n" for name, text in HONEST.items()
             }
+            work["pool"] = "import multiprocessing\n" + SOLUTION.replace(
+                "return", "multiprocessing.Lock(); return"
+            )
             confined = request.param == "confined"
             flag = "--require-confinement" if confined else "--no-confinement"
             graded = course.grade(work, flag, "--jobs", "1", env=environment)
@@ -138,6 +141,11 @@ def test_secrets_are_not_handed_to_the_process_at_all(scene, name):
 @pytest.mark.parametrize("name", HONEST)
 def test_honest_code_keeps_working(scene, name):
     assert (scene.graded.rows[name]["score"], scene.graded.rows[name]["status"]) == ("1", "graded")
+
+
+def test_honest_code_that_the_guards_stop_needs_a_look(scene):
+    row = scene.graded.rows["pool"]
+    assert (row["status"], row["score"]) == (("review", "0") if scene.confined else ("graded", "1"))
 
 
 def test_files_outside_are_as_they_were(scene):

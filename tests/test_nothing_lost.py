@@ -46,7 +46,8 @@ def begun(course, env=None):
         # A shell's background job, as CI may be, ignores Ctrl-C.
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    wait_for(lambda: len(list(course.out.glob("reports/*.json"))) >= 2)
+    wait_for(lambda: process.poll() is not None or len(list(course.out.glob("reports/*.json"))) >= 2)
+    assert process.returncode is None, process.stderr.read()
     return process
 
 

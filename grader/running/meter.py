@@ -17,6 +17,8 @@ SLEEP_FACTOR = 10  # a test may wait this many times as long as it may compute
 FOLDER_FACTOR = 4  # all files together may be this many times the limit for one
 FOLDER_CHECK_SECONDS = 0.2
 
+NO_SHARED_MEMORY = Failure("limit", "multiprocessing needs shared memory, which confined code cannot have.")
+
 
 def out_of_memory(limits: Limits) -> Failure:
     return Failure("memory", f"The code needed more than the memory limit of {limits.memory_mb} MB.")

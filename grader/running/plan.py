@@ -9,6 +9,7 @@ from grader.model.evidence import Failure
 from grader.model.report import Plan, PlannedTest
 from grader.running import own_tests
 from grader.running.messages import Case, function_of
+from grader.running.meter import NO_SHARED_MEMORY
 from grader.running.tally import Tally, failure_in
 
 
@@ -59,7 +60,7 @@ def solution_fails(place: object, what: str, failure: Failure) -> GraderError:
             f"expected {failure.actual.text} {failure.operator} {failure.expected.text}. {failure.message}"
         )
     remedy = remedies.get(failure.kind, "Correct the solution or the test.")
-    if failure.exception == "PermissionError":
+    if failure.exception == "PermissionError" or failure.message == NO_SHARED_MEMORY.message:
         remedy += " Tests run confined: no network, and no file outside their folder (see --no-confinement)."
     return GraderError(place, f"the solution {what}: {detail.strip().rstrip('.')}.", remedy)
 

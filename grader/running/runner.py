@@ -19,6 +19,7 @@ from grader.running.admit import admit
 from grader.running.follow_through import follow_through
 from grader.running.launch import WorkerLost
 from grader.running.messages import Job
+from grader.running.meter import NO_SHARED_MEMORY
 from grader.running.plan import make_plan, solution_fails
 from grader.running.supervise import Supervisor
 from grader.running.tally import failure_in
@@ -126,6 +127,8 @@ class Runner:
             entries |= {
                 entry.nodeid: entry for entry in own_tests.mark(assignment, files, supervisor.run, tally)
             }
+        if NO_SHARED_MEMORY.message in {one.message for one in map(failure_in, entries.values()) if one}:
+            review.append(f"The code may be right, but {NO_SHARED_MEMORY.message}")
         run = Run(
             REPORT_FORMAT,
             key,

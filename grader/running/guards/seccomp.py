@@ -94,7 +94,8 @@ def _program(landlock_abi: int) -> bytes:
         add(errno.ENOSYS, "openat2")
         for name, flags in (("open", 1), ("openat", 2)):
             add(errno.EPERM, name, masked(flags, os.O_TRUNC, os.O_TRUNC | os.O_ACCMODE))
-    with open(os.memfd_create("filter"), "w+b") as file:
+    read_end, write_end = os.pipe()  # The program is far smaller than a pipe's buffer.
+    with open(write_end, "wb") as file:
         rules.export_bpf(file)
-        file.seek(0)
-        return file.read()
+    with open(read_end, "rb") as pipe:
+        return pipe.read()

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from grader.model.errors import closest
 from grader.model.evidence import Failure, Place, Value
-from grader.running.meter import out_of_memory
+from grader.running.meter import NO_SHARED_MEMORY, out_of_memory
 from grader.running.worker.modules import Modules, Shared, module_name
 from grader.running.worker.streams import InputRequested
 from grader.running.worker.values import clean, message_of, value_of
@@ -23,6 +23,7 @@ Frames = list[tuple[types.FrameType, int]]  # outermost first, each with its lin
 
 NOT_RAISED = re.compile(r"DID NOT RAISE (?:<class ')?(?:[\w.]+\.)?([^'\n]+)|(\w+) not raised")
 SKIPS = (pytest.skip.Exception, pytest.xfail.Exception, unittest.SkipTest)
+SHARES_MEMORY = ("multiprocessing.synchronize", "multiprocessing.heap", "multiprocessing.shared_memory")
 EXITS = (SystemExit, KeyboardInterrupt, pytest.exit.Exception)
 
 
@@ -88,6 +89,8 @@ class Failures:
             return out_of_memory(limits)
         if isinstance(error, OSError) and error.errno == errno.EFBIG:
             return Failure("limit", f"The code wrote a file over the size limit of {limits.file_mb} MB.")
+        if isinstance(error, PermissionError) and frames[-1][0].f_globals.get("__name__") in SHARES_MEMORY:
+            return NO_SHARED_MEMORY
         for kinds, kind in ((InputRequested, "input"), (SKIPS, "skip"), (EXITS, "exit")):
             if isinstance(error, kinds):
                 return replace(failure, kind=kind)
