@@ -22,6 +22,7 @@ FOUND_ON_READING = [
     (TOML, TOP + "timout = 2", ":", '"timout" is not a setting', 'Did you mean "timeout"?'),
     (TOML, SETTINGS + "timeout = 2", ":", '"timeout" is not a setting in steps', "above them all"),
     (TOML, SETTINGS + 'points = "2"', ":", "points has a wrong value: expected a number", "Correct"),
+    (TOML, TOP + '[ci]\npass_mark = "60"', ":", "expected a number, got text", "Correct"),
     (TOML, SETTINGS + "points = -1", ":", "points has a wrong value", "Correct"),
     (TOML, SETTINGS + "points = nan", ":", "points has a wrong value", "Correct"),
     (TOML, SETTINGS + 'hints = "Think."', ":", "expected a [list]", "Correct"),

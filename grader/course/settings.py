@@ -58,6 +58,7 @@ def _explain(message: str, shape: type) -> tuple[str, str]:
         return f'"{word}" is not a setting{inside}.', remedy
     if missing := re.fullmatch(r"Object missing required field `(.*)`", problem):
         return f'"{missing[1]}" is missing{inside}.', f"Add a line {missing[1]} = ..."
+    problem = problem.replace(" | null", "")  # TOML has no null.
     problem = re.sub(r"`(\w+)`", lambda word: TYPE_WORDS.get(word[1], word[1]), problem)
     return f"{key} has a wrong value: {problem[0].lower()}{problem[1:]}.", "Correct that line."
 
