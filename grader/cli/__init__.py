@@ -30,6 +30,11 @@ def main(arguments: list[str] | None = None) -> int:
         return _fail(f"{error.filename or 'grader'}: {error.strerror}.", 2)
     except KeyboardInterrupt:
         return _fail("Stopped. The same command goes on from here.", 130)
+    except Exception:  # Python would exit with 1, which CI reads as a student's failure.
+        import traceback
+
+        traceback.print_exc()
+        return 2
 
 
 def _fail(message: str, code: int) -> int:
