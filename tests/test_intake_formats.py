@@ -1,6 +1,7 @@
 """Each layout of a class is recognised by itself, zipped or unpacked. All students are invented."""
 
 import unicodedata
+import zipfile
 from datetime import UTC, datetime
 
 import pytest
@@ -8,7 +9,7 @@ from handins import OTHER_WORK, WORK, assignment, notebook, write, zipped
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.intake import read_class
+from grader.intake import read_class, tree
 from grader.intake.formats import blackboard, brightspace, canvas, moodle
 from grader.intake.tree import Node
 from grader.model.errors import GraderError
@@ -206,3 +207,14 @@ def test_a_time_that_can_mean_one_thing_is_read(time, form):
 )
 def test_any_other_time_is_not_guessed(text):
     assert written_time(text) is None
+
+
+def test_a_zip_of_too_many_entries_is_refused_before_it_is_listed(tmp_path, monkeypatch):
+    monkeypatch.setattr("zipfile.ZIP_FILECOUNT_LIMIT", 2)  # so that a small zip is written as a huge one is
+    with zipfile.ZipFile(tmp_path / "class.zip", "w") as archive:
+        for number in range(5):
+            archive.writestr(f"{number}.py", "")
+    assert len(tree.unzip(str(tmp_path / "class.zip"), 5)) == 5
+    monkeypatch.delattr(tree, "ZipFile")
+    with pytest.raises(tree.Unreadable, match="more than 4 files"):
+        tree.unzip(str(tmp_path / "class.zip"), 4)

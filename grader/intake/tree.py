@@ -90,6 +90,8 @@ def unzip(source: str | bytes, most_entries: int) -> list[Node]:
     if isinstance(source, bytes) and source.count(b"PK\x01\x02") > most_entries:
         raise too_many
     try:
+        if isinstance(source, str) and _declared_entries(source) > most_entries:
+            raise too_many
         archive = ZipFile(BytesIO(source) if isinstance(source, bytes) else source)
     except ZIP_ERRORS:
         raise Unreadable("is damaged, or is not a zip file") from None
@@ -122,6 +124,14 @@ def unzip(source: str | bytes, most_entries: int) -> list[Node]:
             kind: Kind = "link" if stat.S_ISLNK(info.external_attr >> 16) else "file"
             folder(parts[:-1]).append(Node(parts[-1], kind, member))
     return top
+
+
+def _declared_entries(path: str) -> int:
+    """A zip of over 65,535 entries gives their number near its end, and zipfile would list them all first."""
+    with open(path, "rb") as file:
+        file.seek(max(0, os.path.getsize(path) - 98))
+        record = file.read()  # zip64's end record, its locator, and the plain end record
+    return int.from_bytes(record[32:40], "little") if record.startswith(b"PK\x06\x06") else 0
 
 
 def _member_name(info: ZipInfo) -> str:
