@@ -232,6 +232,6 @@ SIDES = {
     "pedal": Side(pedal, 400, ("pedal==3.0.4",)),
     "pedal-apart": Side(pedal_apart, 16, ("pedal==3.0.4",)),
     "otter-grader": Side(otter, 3, ("otter-grader==7.0.0", "ipykernel")),
-    "nbgrader": Side(nbgrader, 4, ("nbgrader==0.9.6",)),
+    "nbgrader": Side(nbgrader, 3, ("nbgrader==0.9.6",)),
     "floor": Side(floor, 400),
 }

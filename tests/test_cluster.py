@@ -42,6 +42,7 @@ CLASS = {
 # Each takes a moment, so that a worker can be ended while it is busy. The odd ones are wrong.
 DAWDLERS = {f"s{n}": f"import time\ntime.sleep(0.4)\ndouble = lambda x: {2 + n % 2} * x\n" for n in range(10)}
 DAWDLERS_SCORES = {f"s{n}": str(2 - n % 2) for n in range(10)}
+NO_GRADER = {"grader/__init__.py": "raise ModuleNotFoundError('grader')"}
 PATIENT, IMPATIENT = ({"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": wait} for wait in ("120s", "2s"))
 
 
@@ -308,7 +309,7 @@ def _text(path):
         (library("pytest", "1.0"), f"pytest (1.0 there, {pytest.__version__} here)"),
         (library("shortcuts", "2.0"), "shortcuts (2.0 there, none here)"),
         ({"sitecustomize.py": "import platform\nplatform.python_version = lambda: '3.99.0'"}, "3.99.0"),
-        ({"grader/__init__.py": "raise ModuleNotFoundError('grader')"}, "cannot load the grader"),
+        (NO_GRADER, "cannot load the grader"),
     ],
     ids=["another version", "one more library", "another Python", "no grader"],
 )
@@ -330,7 +331,7 @@ def test_a_worker_that_has_outlived_an_upgrade_is_refused(cluster, make_course, 
 
 @pytest.mark.slow
 def test_a_scheduler_without_the_grader_is_named(course, tmp_path):
-    env = with_modules(tmp_path / "modules", {"grader/__init__.py": "raise ModuleNotFoundError('grader')"})
+    env = with_modules(tmp_path / "modules", NO_GRADER)
     with closing(Cluster(tmp_path / "cluster", env)) as cluster:
         cluster.worker()
         assert "the scheduler cannot load the grader" in refusal(course, cluster.address)
@@ -361,3 +362,16 @@ def test_a_worker_that_joins_late_is_held_to_the_same(cluster, course, tmp_path,
     assert command.wait(120) == 2, command.log()
     assert f"other {other} could give other marks" in command.log()
     assert len(graded_so_far(course)) < len(DAWDLERS)
+
+
+@pytest.mark.slow
+def test_a_late_worker_without_the_grader_drops_out_and_costs_nothing(cluster, course, tmp_path):
+    first = cluster.worker()
+    command = cluster.begin(course)
+    until(lambda: graded_so_far(course))
+    first.kill()
+    broken = cluster.worker(with_modules(tmp_path / "modules", NO_GRADER))
+    broken.wait(120)
+    cluster.worker()
+    assert command.wait(120) == 0, command.log()
+    assert scores(course) == DAWDLERS_SCORES
