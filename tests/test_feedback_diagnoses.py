@@ -79,6 +79,19 @@ def jar(old, new):
 
 # The student's code, which comes first in their file; the cause; and words that the advice must hold.
 MISTAKES = {
+    "short_init": (jar("__init__", "_init_"), "Misspelt name", "`_init_` at line 2"),
+    "init_returns": (
+        jar("self.count = count", "return ValueError(count)"),
+        "Constructor returns a value",
+        "write `raise`",
+    ),
+    "field_set_to_none": (
+        jar("self.count = count", "self.count = [count].sort()").replace(
+            "self.count == 0", "self.count[0] == 0"
+        ),
+        "Uses the result of a method that returns None",
+        "line 3",
+    ),
     "prints": (total("print(sum(numbers))"), "Printed instead of returned", "prints its answer at line 2"),
     "prints_a_sentence": (total("print('It is', sum(numbers))"), "Printed instead of returned", "line 2"),
     "returns_print": (total("return print(sum(numbers))"), "Printed instead of returned", "line 2"),

@@ -68,7 +68,10 @@ def choose(nodes: list[Node], receipt: Receipt, wanted: Wanted, named_by_id: boo
             chosen = {_stored_name(file, each): each for each in reversed(candidates)} | chosen
         elif len(candidates) > 1:
             rivals = ", ".join(candidate.path for candidate in candidates[:10])
-            review.append(f"Several files that differ could be {file.name}: {rivals}. The first was graded.")
+            review.append(
+                f"Several files that differ could be {file.name}: {rivals}. The first was graded. "
+                "An old copy should be replaced or removed."
+            )
 
     listed = [file.name for file in wanted.files if file.listed]
     present = [name for name in listed if name in chosen]

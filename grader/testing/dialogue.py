@@ -72,7 +72,7 @@ def converse(program: Callable[[], T], answers: Iterable[str] = (), expect: Iter
     printed, position = screen.getvalue(), 0
     for text in expect:
         if not (found := _whole(text).search(printed, position)):
-            rest = printed[position:]
+            rest = printed[position:].strip("\n")
             shown = repr(rest[:MAX_SHOWN]) if rest.strip() else "nothing more"
             raise RuleBroken(f"{typed}, your code should print {text!r} next, but it printed {shown}.")
         position = found.end()

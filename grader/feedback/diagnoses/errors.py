@@ -204,6 +204,16 @@ def result_of_in_place_method(case: Case) -> Advice | None:
         name, (_, method) = name_of(assignment.targets[0]), method_call(assignment.value)
         if method in IN_PLACE and name in used and case.variable(name) is None:
             return in_place_result(case, function, assignment.value)
+    # A field may have been set to None by an earlier call.
+    fields = {node.attr for node in function.all(ast.Attribute) if node.lineno == place.line}
+    held = case.failure.variables.get("self")
+    called = (name for call in case.failure.calls for name in (call.function, f"{call.function}.__init__"))
+    for earlier in filter(None, map(case.code.named, called)):
+        for assignment in earlier.all(ast.Assign):
+            target, (_, method) = assignment.targets[0], method_call(assignment.value)
+            field = target.attr if isinstance(target, ast.Attribute) else ""
+            if method in IN_PLACE and field in fields and held and f" {field}=None" in held.text:
+                return in_place_result(case, earlier, assignment.value)
     return None
 
 

@@ -9,7 +9,7 @@ from grader.feedback.diagnoses.code import Function, holds, inside, name_of
 from grader.feedback.diagnoses.problems import diagnose_problem
 from grader.model.result import Advice
 
-_MISSPELT = "Misspelt name"
+MISSPELT = "Misspelt name"
 _NO_VALUE = "Variable has no value yet"
 _OTHER_LANGUAGES = {"true": "True", "false": "False", "none": "None", "null": "None"}
 _MODULES = {"math", "random", "sys", "os", "re", "itertools", "functools", "collections", "copy", "datetime"}
@@ -38,7 +38,7 @@ def required_name(case: Case) -> Advice | None:
         function = next((function for function in spare if function.node.name == similar), None)
         has = f"{case.at(function.place())} defines" if function else "your code has"
         text = f"The checks need `{short}`, but {has} `{similar}`. Did you mean `{short}`?"
-        return Advice(_MISSPELT, text + _capitals(short, similar), function.place() if function else None)
+        return Advice(MISSPELT, text + _capitals(short, similar), function.place() if function else None)
     text = f"The checks need `{name}`, which your code does not define."
     if (wanted := case.required(name)) and wanted.kind == "function":
         text += f" Write it, starting with `def {short}({', '.join(wanted.parameters)}):`."
@@ -56,14 +56,14 @@ def undefined_name(case: Case) -> Advice | None:
         if problem.place != case.place and re.match(rf"{name}\s*=[^=]|(from|import) .*\b{name}\b", line):
             return diagnose_problem(problem, case.code.listing)
     if spelling := _OTHER_LANGUAGES.get(name.lower()):
-        return case.advise(_MISSPELT, f"{uses}. Python spells it `{spelling}`.")
+        return case.advise(MISSPELT, f"{uses}. Python spells it `{spelling}`.")
     if function and function.owner and (remedy := _needs_self(name, function)):
         return case.advise("Missing self", f"{uses}, {remedy}")
     if name in _MODULES and case.place and f"{name}." in case.code.listing.line(case.place):
         return case.advise("Missing import", f"{uses} without importing it. Put `import {name}` at the top.")
     if similar and (similar.lower() == name.lower() or (len(name) > 3 and similar in case.failure.variables)):
         text = f"{uses}, which is not defined. Did you mean `{similar}`?"
-        return case.advise(_MISSPELT, text + _capitals(name, similar))
+        return case.advise(MISSPELT, text + _capitals(name, similar))
     text = f"{uses}, which is not defined there. Check its spelling, or define it before it is used."
     if other := next(
         (each for each in case.code.functions if each.stores(name) and each is not function), None
@@ -128,7 +128,7 @@ def missing_attribute(case: Case) -> Advice | None:
     for function in case.code.functions:
         if not setup and re.fullmatch(rf"{owner}\._*(init|int|innit)_*", function.name, re.IGNORECASE):
             text = f"`{function.node.name}` at {case.at(function.place())} never runs. Name it `__init__`."
-            return Advice(_MISSPELT, text, function.place())
+            return Advice(MISSPELT, text, function.place())
     if owner in ("function", "method", "builtin_function_or_method"):
         return case.advise("Method not called", f"{asks}. To use its result, call it first, with `()`.")
     if owner in ("tuple", "str") and hasattr(list, name):
@@ -139,7 +139,7 @@ def missing_attribute(case: Case) -> Advice | None:
     if not case.place:
         return None
     if similar and similar.strip("_").lower() == name.strip("_").lower():
-        return case.advise(_MISSPELT, f"{asks}. Did you mean `{similar}`?" + _capitals(name, similar))
+        return case.advise(MISSPELT, f"{asks}. Did you mean `{similar}`?" + _capitals(name, similar))
     nearest = f" The nearest name that it has is `{similar}`." if similar else ""
     return case.advise("No such attribute", f"{asks}, which it does not have.{nearest}")
 

@@ -7,7 +7,7 @@ from grader.feedback.diagnoses.code import Function, inside, method_call, name_o
 from grader.feedback.diagnoses.flow import can_finish, last_statements
 from grader.model.result import Advice
 
-IN_PLACE = ("sort", "reverse", "append", "extend", "insert", "remove")
+IN_PLACE = ("sort", "reverse", "append", "extend", "insert", "remove", "shuffle")
 _NEVER_NONE = {"len", "int", "str", "float", "bool", "list", "tuple", "sum", "abs", "sorted", "max", "min"}
 _NEVER_NONE |= {"range", "index", "count", "join", "copy", "upper", "lower", "strip", "format", "enumerate"}
 

@@ -27,6 +27,7 @@ _ERROR_IN_THEIR_CODE = (
     errors.raised_on_purpose,
     names.undefined_name,
     names.missing_attribute,
+    signatures.wrong_constructor,
     signatures.wrong_arguments,
     edges.empty_of_the_other_kind,
     names.unset_variable,
@@ -35,6 +36,7 @@ _ERROR_IN_THEIR_CODE = (
 )
 # The check itself stumbled, over something that it was given.
 _ERROR_IN_THE_CHECK = (
+    signatures.wrong_constructor,
     signatures.wrong_arguments,
     values.function_not_called,
     names.missing_attribute,

@@ -1,9 +1,11 @@
 """Calls whose arguments do not fit the function's parameters."""
 
+import ast
 import re
 
 from grader.feedback.diagnoses.case import Case
 from grader.feedback.diagnoses.code import Function
+from grader.feedback.diagnoses.names import MISSPELT
 from grader.feedback.wording import counted
 from grader.model.result import Advice
 
@@ -29,6 +31,26 @@ def wrong_arguments(case: Case) -> Advice | None:
     else:
         detail = "more arguments than it has parameters"
     return case.advise("Wrong number of arguments", f"{case.subject} calls `{short}` with {detail}.")
+
+
+def wrong_constructor(case: Case) -> Advice | None:
+    message = case.failure.message if case.failure.exception == "TypeError" else ""
+    if found := re.fullmatch(r"(\w+)\(\) takes no arguments", message):
+        for method in case.code.functions:
+            if re.fullmatch(rf"{found[1]}\._*(init|int|innit)_*", method.name, re.IGNORECASE):
+                text = (
+                    f"`{method.node.name}` at {case.at(method.place())} must be spelt `__init__`, "
+                    "with two underscores on each side."
+                )
+                return Advice(MISSPELT, text, method.place())
+    if message.startswith("__init__() should return None") and (function := case.called):
+        values = [node for node in function.all(ast.Return) if node.value]
+        if function.node.name == "__init__" and len(values) == 1:
+            is_error = message.endswith(("Error'", "Exception'"))
+            remedy = "To refuse the arguments, write `raise`." if is_error else "Set the fields of `self`."
+            text = f"returns a value, which `__init__` may not do. {remedy}"
+            return case.blame(function, values[0], "Constructor returns a value", text)
+    return None
 
 
 def _wrong_definition(case: Case, function: Function, found: re.Match[str]) -> Advice | None:
