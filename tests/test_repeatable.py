@@ -122,3 +122,14 @@ def test_a_damaged_report_is_made_again(make_course):
     path.write_bytes(path.read_bytes()[:100])
     assert run(*course.arguments()).returncode == 0
     assert course.grade().report("ann")["summary"]["passed"] == 1
+
+
+def test_a_seeded_generator_is_shown_as_the_call_that_makes_it(make_course):
+    suite = (
+        "from random import Random\nimport answer\ndef test_it():\n    assert answer.roll(Random(7)) < 1\n"
+    )
+    course = make_course("def roll(dice):\n    return dice.random()\n", suite)
+    failure = course.grade({"ann": "def roll(dice):\n    return 1 + dice.random()\n"}).checks("ann")[
+        "test_it"
+    ]["failure"]
+    assert failure["calls"][-1]["text"] == "roll(Random(7))"

@@ -88,6 +88,10 @@ def test_a_report_from_a_later_grader_is_not_misread(course, tmp_path):
     assert row["score"] == "" and "this version" in row["remarks"]
 
 
-def test_a_folder_without_reports_gets_one_message(course, tmp_path):
-    done = run("feedback", course.assignment, course.submissions, "--out", tmp_path)
-    assert done.returncode == 2 and "not a folder of JSON reports" in done.stderr
+def test_a_folder_without_reports_gets_one_message_and_blanks_no_grade(course):
+    graded = course.grade()
+    rows = graded.rows
+    for folder in (course.submissions, graded.out / "results"):
+        done = run("feedback", course.assignment, folder, "--out", graded.out)
+        assert done.returncode == 2 and "not a folder of JSON reports" in done.stderr
+    assert graded.rows == rows

@@ -300,3 +300,9 @@ def test_a_loaded_machine_fails_no_correct_work(make_course):
         preexec_fn=lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]),
     )
     assert {row["score"] for row in graded.rows.values()} == {"3"}
+
+
+@POSIX
+def test_a_process_that_is_killed_needs_a_look(make_course):
+    graded = make_course(SOLUTION, SUITE).grade({"ann": in_middle("import os; os.kill(os.getpid(), 15)")})
+    assert (graded.rows["ann"]["status"], graded.failed("ann")) == ("review", {"test_middle"})

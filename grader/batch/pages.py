@@ -12,7 +12,7 @@ from grader.model.errors import GraderError
 from grader.model.report import Report
 from grader.model.submission import fold
 from grader.running.runner import Runner
-from grader.scoring.plain import read_report
+from grader.scoring.plain import is_report, read_report
 from grader.scoring.rules import final_result, full_marks
 
 MAX_REPORT_BYTES = 200_000_000
@@ -22,10 +22,9 @@ def make_pages(assignment: Assignment, reports: Path, out: Path) -> Summary:
     refuse_unfit(out, assignment.name, [Path(assignment.folder)])
     files = sorted(reports.iterdir()) if reports.is_dir() else []
     paths = [path for path in files if path.suffix.lower() == ".json" and not path.name.startswith("._")]
-    if not paths:
-        raise GraderError(
-            reports, "this is not a folder of JSON reports.", "Give one with STUDENT.json files in it."
-        )
+    if not any(path.stat().st_size <= MAX_REPORT_BYTES and is_report(_text(path)) for path in paths):
+        remedy = "Give an output's reports folder, or one of STUDENT.json files from pytest --json-report."
+        raise GraderError(reports, "this is not a folder of JSON reports.", remedy)
     with Runner(assignment) as runner:
         plan = runner.plan()
     settings, maximum = assignment.settings, full_marks(assignment, plan)
@@ -39,7 +38,7 @@ def make_pages(assignment: Assignment, reports: Path, out: Path) -> Summary:
             if path.stat().st_size > MAX_REPORT_BYTES:
                 notices.append(f"{path.name} was left out: it is over {MAX_REPORT_BYTES // 10**6} MB.")
                 continue
-            report = read_report(path.read_text("utf-8-sig", "replace"), path.stem, assignment, plan)
+            report = read_report(_text(path), path.stem, assignment, plan)
             result = final_result(assignment, plan, _with_marks(report, sheet, is_origin))
             if fold(result.student) in lines:
                 notices.append(f'{path.name} was left out: it is a second report for "{result.student}".')
@@ -52,6 +51,10 @@ def make_pages(assignment: Assignment, reports: Path, out: Path) -> Summary:
         if unlisted and (content := completed(read_sheet(out / MARKS, settings, maximum), unlisted)):
             output.write(MARKS, content)
         return publish_class(output, assignment, list(lines.values()), notices)
+
+
+def _text(path: Path) -> str:
+    return path.read_text("utf-8-sig", "replace")
 
 
 def _with_marks(report: Report, sheet: Sheet, is_origin: bool) -> Report:

@@ -116,7 +116,7 @@ def load_assignment(name_or_path: str) -> Assignment:
             raise GraderError(path, f"{SETTINGS} lists this file, but it does not exist.", remedy)
         content = provided.pop(name)
         if not name.endswith(".py"):
-            solution[name] = read_text(path)
+            solution[name] = read_text(path, exactly=True)
             continue
         source = solution[name] = python_source(content, path)
         if _checked_fences(source, path, settings):

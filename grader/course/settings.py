@@ -25,9 +25,9 @@ TYPE_WORDS = {
 }
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, exactly: bool = False) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return path.read_bytes().decode() if exactly else path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         raise GraderError(path, "this file is not UTF-8 text.", "Save it as UTF-8.") from None
 

@@ -73,7 +73,9 @@ def public_kit(assignment: Assignment, plan: Plan) -> Kit:
     outline = tuple(item for item in assignment.outline if item.name.rpartition(".")[2] in words)
     public = replace(assignment, suite=suite, solution={}, outline=outline, planted=(), handout="", folder="")
     tests = tuple(test for test in plan.tests if not test.hidden)
-    return Kit(1, public, Plan(tests, strict_imports=plan.strict_imports))
+    skipped = tuple(case for case in plan.skipped if is_public(case.partition("::")[0]))
+    absent = tuple(name for name in plan.absent if name.rpartition(".")[2] in words)
+    return Kit(1, public, Plan(tests, strict_imports=plan.strict_imports, skipped=skipped, absent=absent))
 
 
 def _public_suite(assignment: Assignment, plan: Plan) -> dict[str, bytes]:

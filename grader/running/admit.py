@@ -5,11 +5,11 @@ import sys
 from functools import cache
 from importlib.machinery import PathFinder
 
-from grader.model.assignment import Assignment
+from grader.model.assignment import Assignment, is_public
 
 
-def admit(assignment: Assignment, files: dict[str, bytes]) -> tuple[dict[str, bytes], list[str]]:
-    """Return the listed files and the harmless helpers, and any reasons for a person to look."""
+def admit(assignment: Assignment, files: dict[str, bytes]) -> dict[str, bytes]:
+    """Return the listed files and the harmless helpers."""
     listed = assignment.settings.files
     admitted = {name: files[name] for name in listed if name in files}
     taken = {_module(name).casefold() for name in (*assignment.suite, *assignment.provided)}
@@ -27,12 +27,19 @@ def admit(assignment: Assignment, files: dict[str, bytes]) -> tuple[dict[str, by
         ):
             admitted[name] = content
             seen.add(name.casefold())
-    review = [
-        f"The submission imports its own {name}, but the tests have a helper of that name, which was used."
-        for name, content in assignment.suite.items()
-        if files.get(name, content) != content and _imported(_module(name), admitted)
-    ]
-    return admitted, review
+    return admitted
+
+
+def secret_modules(assignment: Assignment) -> tuple[str, ...]:
+    """The suite's helpers that neither the solution nor a public test uses. One may well be a reference."""
+    helpers = {name: content for name, content in assignment.suite.items() if name.endswith(".py")}
+    users = [*assignment.provided.values(), *(text.encode() for text in assignment.solution.values())]
+    users += [helpers.pop(name) for name in list(helpers) if is_public(name)]
+    while users:
+        user = users.pop()
+        users += [helpers.pop(name) for name in list(helpers) if _imports(user, _module(name))]
+    own = {_module(name) for name in (*assignment.solution, *assignment.provided)}
+    return tuple(sorted({_module(name) for name in helpers} - own)) if assignment.solution else ()
 
 
 def _module(name: str) -> str:
@@ -48,6 +55,6 @@ def _is_reserved(module: str) -> bool:
     return module.startswith("__") or bool(spec and spec.origin)
 
 
-def _imported(module: str, files: dict[str, bytes]) -> bool:
-    pattern = rf"^[ \t]*(from|import)[ \t]+{re.escape(module)}\b".encode()
-    return any(re.search(pattern, content, re.MULTILINE) for content in files.values())
+def _imports(source: bytes, module: str) -> bool:
+    pattern = rf"^[ \t]*(from|import)[ \t][^#\n]*\b{re.escape(module)}\b"
+    return bool(re.search(pattern, source.decode(errors="replace"), re.MULTILINE))

@@ -33,6 +33,10 @@ class Job(Struct, frozen=True):
     token: str = ""  # marks the events that are ours
     suites: tuple[str, ...] | None = None  # None: whatever pytest would collect
     cases: tuple[str, ...] | None = None  # None: all that are found
+    # With this, a wanted function's other cases run too, less these. They may come of the student's values.
+    skipped: tuple[str, ...] | None = None
+    absent: tuple[str, ...] = ()  # names that the tests look for and that the solution lacks too
+    secret: tuple[str, ...] = ()  # modules that only the hidden tests use
     done: tuple[str, ...] = ()  # cases that an earlier process has run
     fatal: tuple[Place, ...] = ()  # top-level statements that killed an earlier process
     strict_imports: bool = False
@@ -112,6 +116,7 @@ class Stopped(Event, frozen=True):
 class Done(Event, frozen=True):
     imported: tuple[str, ...] = ()
     import_raised: bool = False
+    absent: tuple[str, ...] = ()
 
 
 AnyEvent = (

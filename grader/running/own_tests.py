@@ -174,4 +174,5 @@ def _not_passing(
     if waiting := next((failure for failure in failing.values() if failure.kind == "stub"), None):
         return waiting
     trace = next(iter(failing.values())).trace
-    return Failure("rule", f"On your code, {fail}. Run `pytest {file}` to see why.", trace=trace)
+    text = f"On your code, {fail}, so either the code or the test is wrong. Run `pytest {file}` to see why."
+    return Failure("rule", text, trace=trace)

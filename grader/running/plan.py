@@ -24,9 +24,11 @@ def make_plan(assignment: Assignment, tally: Tally) -> Plan:
         if cause.kind != "skip":
             raise solution_fails(folder / owner, "cannot be tested, because this does not load", cause)
     functions: dict[str, list[Case]] = {}
+    skipped = []
     for case in tally.cases:
         entry = tally.entry(case.nodeid)
         if entry.outcome in ("skipped", "xfailed"):
+            skipped.append(case.nodeid)
             continue
         if failure := failure_in(entry):
             raise solution_fails(_place(folder, case), f"fails {case.nodeid.partition('::')[2]}", failure)
@@ -45,7 +47,13 @@ def make_plan(assignment: Assignment, tally: Tally) -> Plan:
             raise GraderError(folder / "assignment.toml", f'step "{step}" has no test that counts.', remedy)
     assert tally.done
     return Plan(
-        tuple(tests), tuple(tally.suites), tally.examples, tally.done.imported, tally.done.import_raised
+        tuple(tests),
+        tuple(tally.suites),
+        tally.examples,
+        tally.done.imported,
+        tally.done.import_raised,
+        tuple(skipped),
+        tally.done.absent,
     )
 
 

@@ -15,7 +15,8 @@ from grader.model.errors import GraderError
 from grader.model.report import REPORT_FORMAT, Plan, Report, Run, TestEntry
 from grader.model.submission import Submission
 from grader.running import own_tests
-from grader.running.admit import admit
+from grader.running.admit import admit, secret_modules
+from grader.running.aftermath import make_amends
 from grader.running.follow_through import follow_through
 from grader.running.launch import WorkerLost
 from grader.running.messages import Job
@@ -45,6 +46,7 @@ class Runner:
     ) -> None:
         """`private` are folders that student code must not read. With `many`, start slower to run faster."""
         self.assignment = assignment
+        self._secret = secret_modules(assignment)
         course = [Path(assignment.folder).parent.parent] if assignment.solution else []
         folders = tuple(os.path.realpath(str(path)) for path in (*private, *course, os.path.expanduser("~")))
         self._supervisor = Supervisor(assignment, folders, confine, warm_up=many)
@@ -104,18 +106,23 @@ class Runner:
     ) -> tuple[dict[str, TestEntry], Run]:
         assignment, supervisor = self.assignment, self._supervisor
         supervisor.preload = plan.preload
-        files, review = admit(assignment, submission.files)
+        files = admit(assignment, submission.files)
         planned = [case for test in plan.tests for case in test.cases]
         cases = tuple(case for case in planned if not case.startswith(own_tests.PREFIX))
         job = Job(
             files,
             suites=tuple(dict.fromkeys(case.partition("::")[0] for case in cases)),
             cases=cases,
+            skipped=plan.skipped,
+            absent=plan.absent,
+            secret=self._secret,
             strict_imports=plan.strict_imports,
             examples=plan.examples,
             stop_at_failure=stop_at_failure,
         )
         tally = supervisor.run(job)
+        if tally.fatal and not (stop_at_failure or tally.review):
+            make_amends(job, tally, python_bytes(assignment.solution), supervisor.run)
         entries = {case: tally.entry(case) for case in cases}
         if (
             assignment.settings.follow_through
@@ -128,7 +135,7 @@ class Runner:
                 entry.nodeid: entry for entry in own_tests.mark(assignment, files, supervisor.run, tally)
             }
         if NO_SHARED_MEMORY.message in {one.message for one in map(failure_in, entries.values()) if one}:
-            review.append(f"The code may be right, but {NO_SHARED_MEMORY.message}")
+            tally.review.append(f"The code may be right, but {NO_SHARED_MEMORY.message}")
         run = Run(
             REPORT_FORMAT,
             key,
@@ -138,7 +145,7 @@ class Runner:
             suspicions=tuple(tally.suspicions),
             untouched=tally.untouched,
             guards=self.guards(),
-            review=tuple(dict.fromkeys(review + tally.review)),
+            review=tuple(dict.fromkeys(tally.review)),
         )
         return entries, run
 

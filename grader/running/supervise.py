@@ -26,6 +26,7 @@ LAST_WORDS_SECONDS = 0.5
 SETUP_SECONDS = 120  # for our own work: starting up, and drawing like_solution's inputs
 MAX_PROCESSES_FOR_A_JOB = 500
 MIN_FREE_BYTES = 4 * 2**20
+FROM_OUTSIDE = (1, 9, 15)  # SIGHUP, SIGKILL and SIGTERM, which are seldom the code's own doing
 DECODER = msgspec.json.Decoder(messages.AnyEvent)
 
 
@@ -147,8 +148,8 @@ class Supervisor:
             raise WorkerLost(f"a process ended with code {code} before it ran any of the submission")
         if failure and failure.kind == "crash" and not failure.message:
             failure = replace(failure, message=_cause_of_death(code))
-            if code == -9:
-                tally.review.append("A check was killed, perhaps by the system for want of memory.")
+            if -code in FROM_OUTSIDE:
+                tally.review.append("A check was killed, perhaps by a person or for want of memory.")
         if failure and not failure.trace:
             failure = replace(failure, trace=self._dumped_trace(job))
         return failure

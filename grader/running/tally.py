@@ -40,6 +40,8 @@ class Tally:
     untouched: tuple[str, ...] = ()
     examples: dict[str, str] = field(default_factory=dict)
     review: list[str] = field(default_factory=list)
+    fatal: list[str] = field(default_factory=list)  # the cases that ended a process, or went with one
+    fatal_statements: tuple[Place, ...] = ()
     done: messages.Done | None = None
     seconds: float = 0
 
@@ -64,8 +66,11 @@ class Tally:
                 return
             case messages.Started(nodeid):
                 self.test = nodeid
-            case messages.Finished(entry, ran):
-                self.entries[entry.nodeid], self.ran[entry.nodeid] = entry, ran
+            case messages.Finished(entry, ran, last):
+                # A case that only this submission has comes under the name of another, and can only fail it.
+                if entry.nodeid not in self.entries or not failure_in(self.entries[entry.nodeid]):
+                    self.entries[entry.nodeid], self.ran[entry.nodeid] = entry, ran
+                self.fatal += [entry.nodeid] * last
                 self.test, self.drawing = "", False
             case messages.Importing(place):
                 self.statement = place
@@ -90,22 +95,26 @@ class Tally:
         """Charge a process's death to what it was doing. Return the job that goes on from there, if any."""
         if self.statement:
             self.take(messages.Found(Problem("top_level", self.statement, failure)))
-            return replace(job, fatal=(*job.fatal, self.statement))
+            self.fatal_statements = (*job.fatal, self.statement)
+            return replace(job, fatal=self.fatal_statements)
         if self.test:
             # The function's share is lost already, and its other cases would likely take as long.
             cases = job.cases or [case.nodeid for case in self.cases]
             self.entries[self.test] = verdict(self.test, failure)
+            self.fatal.append(self.test)
             for nodeid in cases:
-                if function_of(nodeid) == function_of(self.test):
-                    self.entries.setdefault(nodeid, verdict(nodeid, Failure("not_run", failure.message)))
+                if function_of(nodeid) == function_of(self.test) and nodeid not in self.entries:
+                    self.entries[nodeid] = verdict(nodeid, Failure("not_run", failure.message))
+                    self.fatal.append(nodeid)
             return self.rest_of(job)
         self.uncollected[self.file] = failure
         suites = tuple(file for file in job.suites or () if file != self.file)
         return replace(job, suites=suites) if self.file and suites else None
 
     def rest_of(self, job: Job) -> Job | None:
-        finished = job.cases is not None and self.entries.keys() >= set(job.cases)
-        return None if finished or job.stop_at_failure else replace(job, done=tuple(self.entries))
+        done = {*job.done, *self.entries}
+        finished = job.cases is not None and done >= set(job.cases)
+        return None if finished or job.stop_at_failure else replace(job, done=tuple(done))
 
     def entry(self, nodeid: str) -> TestEntry:
         """What became of a case, even one that never ran."""

@@ -35,6 +35,13 @@ class PlainReport(msgspec.Struct):
     grader: dict[str, Any] | None = None
 
 
+def is_report(text: str) -> bool:
+    try:
+        return bool(msgspec.json.decode(text, type=PlainReport))
+    except (msgspec.DecodeError, RecursionError):
+        return False
+
+
 def read_report(text: str, student: str, assignment: Assignment, plan: Plan) -> Report:
     """A file that is no report gives one that says so, because one bad file must not stop a class."""
     try:

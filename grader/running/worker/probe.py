@@ -33,6 +33,7 @@ class Probe:
         self.reached: Failure | None = None  # what this test touched that makes a pass worth nothing
         self.ran: set[str] = set()
         self.import_raised = False
+        self.absent: set[str] = set()
         self._statements: list[Place] = []
         self._input_requests = 0
         self._suspicions: set[Suspicion] = set()
@@ -112,12 +113,19 @@ class Probe:
         self.ran.add(name)
 
     def _forgiving(self) -> bool:
+        return not (self.job.strict_imports or self._is_under_test())
+
+    def _is_under_test(self) -> bool:
         """A test that scripts the input, or runs the file as a program, is testing the top-level code."""
         scripted = builtins.input is not self._input or sys.stdin is not self.screen.keyboard
         frame = sys._getframe(2)
         while frame.f_back and frame.f_globals.get("__file__") not in self.student_files:
             frame = frame.f_back
-        return not (self.job.strict_imports or scripted or frame.f_globals.get("__name__") == "__main__")
+        return scripted or frame.f_globals.get("__name__") == "__main__"
+
+    def lost_statement(self, file: str) -> None:
+        if self._is_under_test():
+            self._unparsed(file)
 
     def survivable(self, file: str, line: int) -> bool:
         return not self.job.fatal or Place(file, line) not in self.job.fatal or not self._forgiving()
@@ -161,6 +169,13 @@ class Probe:
 
     def escaping(self) -> AbstractContextManager[None]:
         return _Escaping(self)
+
+    def swallowing(self, error: BaseException) -> None:
+        cause = self.failures.unwritten(error, frames_of(error))
+        if cause and cause.kind == "missing" and (self.job.reference or cause.name in self.job.absent):
+            self.absent.add(cause.name)  # The test is right to find nothing, as it does in the solution.
+        else:
+            self.reached = self.reached or cause
 
     @contextmanager
     def optional(self, names: str) -> Iterator[None]:
@@ -215,5 +230,4 @@ class _Escaping:
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         if isinstance(error, NameError | AttributeError | ImportError | SyntaxError):
-            probe = self._probe
-            probe.reached = probe.reached or probe.failures.unwritten(error, frames_of(error))
+            self._probe.swallowing(error)

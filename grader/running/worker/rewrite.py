@@ -1,6 +1,7 @@
 """Rewrites the syntax trees of tests and of student code, so that they report to the probe as they run."""
 
 import ast
+import re
 from collections.abc import Collection, Iterator
 from typing import TypeVar
 
@@ -9,6 +10,7 @@ from grader.testing.host import PROBE
 N = TypeVar("N", bound=ast.AST)
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
+GIVES_UP = re.compile(r"raise\b|[^ =]*\b(fail|skip|exit|quit)\)?\(")
 OPERATORS = {
     ast.Eq: "==",
     ast.NotEq: "!=",
@@ -117,6 +119,10 @@ def student_code(
     tree.body = body
 
 
+def report_lost_statement(tree: ast.Module, file: str) -> None:
+    tree.body.insert(_movable(tree.body), at(ast.Expr(probe_call("lost_statement", tree, file)), tree))
+
+
 def _cannot_fail(node: ast.stmt) -> bool:
     if not isinstance(node, Function):
         return False
@@ -148,18 +154,24 @@ def report_running(tree: ast.Module, names: Collection[str]) -> None:
             function.body.insert(has_docstring(function.body), report)
 
 
-def trusted_code(scope: ast.Module | ast.ClassDef, modules: Collection[str]) -> None:
+def trusted_code(scope: ast.Module | ast.ClassDef | ast.Try, modules: Collection[str]) -> None:
     """In tests and provided code, let a definition go that needs a name which the student has not written."""
     start = _movable(scope.body)
     body = scope.body[:start]
     for node in _split_imports(scope.body[start:], modules):
-        if isinstance(node, ast.ClassDef):
+        if isinstance(node, ast.ClassDef) or (isinstance(node, ast.Try) and _guards_an_import(node)):
             trusted_code(node, modules)
         names = bound_by(node)
         if names and not _cannot_fail(node):
             node = within(probe_call("optional", node, " ".join(names)), [node])
         body.append(node)
     scope.body = body
+
+
+def _guards_an_import(node: ast.Try) -> bool:
+    """Tell a guard that only words the error from one that has a fallback, which must still be taken."""
+    endings = (ast.unparse(handler.body[-1]) for handler in node.handlers)
+    return isinstance(node.body[-1], ast.ImportFrom) and all(map(GIVES_UP.match, endings))
 
 
 class TestCode(ast.NodeTransformer):
@@ -218,6 +230,6 @@ class TestCode(ast.NodeTransformer):
         self.generic_visit(node)
         # A test that catches AttributeError by name is asking on purpose what the student has written.
         caught = (ast.unparse(handler.type) if handler.type else "Exception" for handler in node.handlers)
-        if any("Exception" in text for text in caught):
+        if any("Exception" in text for text in caught) and not _guards_an_import(node):
             node.body = [within(probe_call("escaping", node), node.body)]
         return node

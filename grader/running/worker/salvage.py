@@ -13,6 +13,7 @@ UNPARSED = "__does_not_parse__"  # what a broken function's stand-in calls
 
 HEADER = re.compile(r"[ \t]*(?:async[ \t]+)?(def|class)[ \t]+(\w+)", re.IGNORECASE)
 CONTINUES = re.compile(r"[ \t]*(else|elif|except|finally)\b")
+NEEDS_CONTEXT = re.compile(r"from\s+__future__\b|global\b")  # right or wrong by what stands above
 TOKEN = re.compile(
     r"""#[^\n]*|'''(?:\\.|[^\\])*?'''|\"\"\"(?:\\.|[^\\])*?\"\"\"|'(?:\\.|[^\\'\n])*'|"(?:\\.|[^\\"\n])*"|\\\n|[][(){}\n]""",
     re.DOTALL,
@@ -139,6 +140,8 @@ class _File:
 
     def _error(self, start: int, stop: int, level: str, extra: str = "") -> Broken | None:
         around = ["class _:", f"{level}pass"] if level else []
+        if not level and NEEDS_CONTEXT.match(self.lines[start]):
+            around = self.kept[:start]
         try:
             compile("\n".join([*around, *self.lines[start:stop], extra, ""]), "", "exec", dont_inherit=True)
         except (SyntaxError, ValueError) as error:

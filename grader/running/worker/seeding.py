@@ -4,6 +4,15 @@ import random
 import sys
 from typing import Any
 
+SEED = "_seeded_with"
+
+
+def as_written(generator: random.Random) -> str:
+    """Write a generator that has not been drawn from as the call that makes it."""
+    seed = vars(generator).get(SEED)
+    is_fresh = type(seed) is int and random.Random(seed).getstate() == generator.getstate()
+    return f"Random({seed})" if is_fresh else "<Random object>"
+
 
 def seed_everything() -> None:
     source = random.Random(0)
@@ -11,6 +20,7 @@ def seed_everything() -> None:
 
     def seed(self: random.Random, a: Any = None, version: int = 2) -> None:
         real_seed(self, source.getrandbits(64) if a is None else a, version)
+        vars(self)[SEED] = a
 
     random.Random.seed = seed  # type: ignore[method-assign]
     random.seed = seed.__get__(random._inst)

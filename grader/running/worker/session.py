@@ -187,9 +187,8 @@ def run_job(session: pytest.Session, probe: Probe) -> None:
         channel.add(finished)
         if finished.last:
             return
-    channel.add(
-        messages.Done(_libraries(probe, already_imported) if job.reference else (), probe.import_raised)
-    )
+    libraries = _libraries(probe, already_imported) if job.reference else ()
+    channel.add(messages.Done(libraries, probe.import_raised, tuple(sorted(probe.absent))))
 
 
 def _prepare_interpreter(probe: Probe) -> None:
@@ -224,7 +223,7 @@ def _collect(session: pytest.Session, reporter: Reporter) -> list[tuple[str, pyt
         probe.stop(probe.failures.of(cause or error), None)
     found = [(clean(item.nodeid, 100_000), item) for item in session.items]
     cases = tuple(_case(*pair) for pair in found) if job.cases is None else ()
-    items = found if job.cases is None else _matched(found, job.cases)
+    items = found if job.cases is None else _matched(found, job.cases, job.skipped)
     if probe.shared.setup.settings.hidden_feedback == "label":
         # Code that remembers a hidden test's inputs could otherwise show them in a public test.
         items.sort(key=lambda pair: not is_public(pair[0].partition("::")[0]))
@@ -240,8 +239,12 @@ def _undefined(probe: Probe, items: list[tuple[str, pytest.Item]]) -> dict[str, 
     return {id: lost[name] for id in functions for name in id.split("::")[1:] if name in lost}
 
 
-def _matched(found: list[tuple[str, pytest.Item]], cases: tuple[str, ...]) -> list[tuple[str, pytest.Item]]:
+def _matched(
+    found: list[tuple[str, pytest.Item]], cases: tuple[str, ...], skipped: tuple[str, ...] | None
+) -> list[tuple[str, pytest.Item]]:
     """Pick the wanted cases. Where ids are made from the student's own values, match them by position."""
+    uncounted = set(skipped or ())
+    found = [pair for pair in found if pair[0] not in uncounted]
     wanted, present = set(cases), {nodeid for nodeid, _ in found}
     renamed: dict[str, str] = {}
     for function in {function_of(nodeid) for nodeid in wanted - present}:
@@ -249,6 +252,10 @@ def _matched(found: list[tuple[str, pytest.Item]], cases: tuple[str, ...]) -> li
         theirs = [nodeid for nodeid, _ in found if function_of(nodeid) == function]
         if len(ours) == len(theirs):
             renamed |= zip(theirs, ours, strict=True)
+    if skipped is not None:
+        last = {function_of(nodeid): nodeid for nodeid in cases}
+        extra = present - wanted - renamed.keys()
+        renamed |= {nodeid: last.get(function_of(nodeid), nodeid) for nodeid in extra}
     return [(name, item) for nodeid, item in found if (name := renamed.get(nodeid, nodeid)) in wanted]
 
 
@@ -285,7 +292,7 @@ def _run_test(
         failure = (
             failure if failure and failure.kind == "memory" else probe.with_context(out_of_memory(limits))
         )
-    elif probe.reached and not (probe.job.reference and probe.reached.kind == "missing"):
+    elif probe.reached:
         failure = probe.with_context(probe.reached)
     elif not failure and "call" not in reporter.stages:
         failure = Failure("not_run", "The test did not run.")

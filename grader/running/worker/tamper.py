@@ -30,7 +30,7 @@ FRAME_ATTRIBUTES = ("tb_frame", "gi_frame", "cr_frame", "ag_frame")
 
 def screen(tree: ast.Module, source: str, suites: frozenset[str]) -> Iterator[tuple[str, int]]:
     """Yield what looks like tampering in a file's text, with its line. `suites` are the tests' modules."""
-    if not WORTH_A_LOOK.search(source):
+    if not (WORTH_A_LOOK.search(source) or any(module in source for module in suites)):
         return
     nodes = list(ast.walk(tree))
     frameworks = {
@@ -49,12 +49,12 @@ def screen(tree: ast.Module, source: str, suites: frozenset[str]) -> Iterator[tu
                 module = getattr(node, "module", None)
                 for name in (f"{module}.{alias.name}" if module else alias.name for alias in node.names):
                     if INNARDS.match(name) or name.partition(".")[0] in suites:
-                        yield f"imports {name}, which is part of the grading", node.lineno
+                        yield f"imports {name}, a name that belongs to the grading code", node.lineno
                     elif name.endswith("mock.ANY"):
                         yield "uses an object that is equal to everything", node.lineno
             case ast.Call(func, [ast.Constant(str(name)), *_]) if "import" in ast.unparse(func):
                 if INNARDS.match(name) or name.partition(".")[0] in (*FRAMEWORKS, *suites):
-                    yield f"imports {name}, which is part of the grading", node.lineno
+                    yield f"imports {name}, a name that belongs to the grading code", node.lineno
             case ast.Attribute(ast.Name("sys"), "modules") if node not in innocent:
                 yield "reaches into other modules through sys.modules", node.lineno
             case ast.Attribute(attr=name) if name in PRYING:

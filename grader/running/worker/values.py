@@ -1,12 +1,14 @@
 """Writes values as Python text, within a bound, and without running any of the student's code."""
 
 import enum
+import random
 import types
 from collections import OrderedDict, defaultdict, deque
 from collections.abc import Iterable
 from typing import Any
 
 from grader.model.evidence import Value
+from grader.running.worker.seeding import as_written
 from grader.testing.state import fields_of
 
 MAX_TEXT = 1000
@@ -84,6 +86,8 @@ class Writer:
                 f"{self._write(key, depth)}: {self._write(item, depth)}" for key, item in pairs
             )
             return f"{{{inside}}}" if kind in (dict, defaultdict) else f"{kind.__name__}({{{inside}}})"
+        if kind is random.Random:
+            return as_written(value)
         if issubclass(kind, enum.Enum):
             return f"{kind.__name__}.{value._name_}"
         if issubclass(kind, type):
