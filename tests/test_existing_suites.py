@@ -9,6 +9,9 @@ import sys
 import pytest
 from conftest import write
 
+from grader.course.load import load_assignment
+from grader.running.runner import Runner
+
 SOLUTION = '''
     import asyncio
     import dataclasses
@@ -471,3 +474,39 @@ def test_a_suite_may_be_a_package_with_code_in_a_package(make_course):
     course = make_course({"maths/__init__.py": "", "maths/core.py": source}, suite, files=["maths/core.py"])
     graded = course.grade({"ann": {"maths/core.py": source.replace("x - 1", "x")}})
     assert graded.failed("ann") == {"test_before"}
+
+
+PLAIN = "import pytest\ndef test_it():\n    pass\n"
+
+
+@pytest.mark.parametrize(
+    ("suite", "direct"),
+    [
+        ({"test_a.py": PLAIN, "helper.py": ""}, True),
+        ({"test_a.py": PLAIN, "conftest.py": ""}, False),
+        ({"test_a.py": PLAIN, "pytest.ini": ""}, False),
+        ({"deep/test_a.py": PLAIN}, False),
+        ({"test_a.py": PLAIN + "def test_fixture(capsys): pass"}, False),
+        ({"test_a.py": PLAIN + "def setup_function(): pass"}, False),
+        ({"test_a.py": PLAIN + "@pytest.fixture(autouse=True)\ndef always(): pass"}, False),
+        ({"test_a.py": PLAIN + "pytestmark = pytest.mark.filterwarnings('error')"}, False),
+        ({"test_a.py": PLAIN + "class TestIt:\n    def test_it(self): pass"}, False),
+    ],
+)
+def test_only_plain_functions_are_called_without_pytest(make_course, suite, direct):
+    with Runner(load_assignment(str(make_course("", suite).assignment))) as runner:
+        assert runner.plan().direct == direct
+
+
+@pytest.mark.parametrize("extra", [{}, {"conftest.py": ""}], ids=["direct", "pytest"])
+def test_logs_and_warnings_stay_off_the_screen_as_under_pytest(make_course, extra):
+    tests = """
+        import contextlib, io, answer
+        def test_quiet():
+            with contextlib.redirect_stderr(io.StringIO()) as screen:
+                answer.f()
+            assert screen.getvalue() == ""
+    """
+    noisy = "import logging, warnings\ndef f():\n    logging.error('a')\n    warnings.warn('b')\n"
+    graded = make_course("def f(): pass", {"test_a.py": tests, **extra}).grade({"ann": noisy})
+    assert graded.failed("ann") == set()

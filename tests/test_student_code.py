@@ -113,8 +113,6 @@ OTHERS = {
     "curly": in_middle("print(“hi”)"),
     "tabs": in_middle("y = 1\n\ty = 2"),
     "flood": in_middle("print('HEAD')", "print('line\\n' * 10**6)", "print('TAIL')", "return 0"),
-    "append_loop": in_middle("kept = []", "for _ in range(2000): kept.append(b'x' * 2**20)"),
-    "brief_peak": in_middle("len(b'x' * 220 * 2**20)"),
     "many_files": in_middle(
         "import time", "for n in range(9): open(str(n), 'wb').write(bytes(10**6))", "time.sleep(3)"
     ),
@@ -126,14 +124,20 @@ OTHERS = {
     "repr_huge": in_middle("return ['x' * 10**6] * 10**4"),
     "holds_itself": in_middle("a = []; a += [a, a, a]; return a"),
 }
+HUNGRY = {
+    "append_loop": in_middle("kept = []", "for _ in range(2000): kept.append(b'x' * 2**20)"),
+    "brief_peak": in_middle("len(b'x' * 220 * 2**20)"),
+}
 FATAL |= FATAL_ON_LINUX if sys.platform == "linux" else {}
 
 
-@pytest.fixture(scope="module", params=["fork", pytest.param("spawn", marks=pytest.mark.slow)])
+@pytest.fixture(scope="module", params=["direct", "pytest", pytest.param("spawn", marks=pytest.mark.slow)])
 def graded(make_course, request):
     submissions = {name: in_middle(*row[0]) for name, row in FATAL.items()} | HARMLESS | OTHERS
     submissions |= {f"top_{name}": f"{FIRST}{line}\n{SOLUTION}" for name, (line, _) in TOP_LEVEL.items()}
-    course = make_course({"answer.py": SOLUTION, "given.py": "ZERO = 0\n"}, SUITE, SETTINGS)
+    # Any conftest.py makes the tests run through pytest.
+    suite = {"test_hidden.py": SUITE} | ({} if request.param == "direct" else {"conftest.py": ""})
+    course = make_course({"answer.py": SOLUTION, "given.py": "ZERO = 0\n"}, suite, SETTINGS)
     graded = course.grade(submissions, "--jobs", "4", env={"GRADER_START_METHOD": request.param})
     graded.spawned = request.param == "spawn" or sys.platform == "win32"
     return graded
@@ -193,10 +197,14 @@ def test_output_is_capped_with_both_ends_kept(graded):
     assert output.split()[0] == "HEAD" and output.split()[-1] == "TAIL" and len(output) < 9000
 
 
-@pytest.mark.parametrize("name", ["append_loop", pytest.param("brief_peak", marks=POSIX)])
-def test_memory_is_limited(graded, name):
-    failure = only_failure(graded, name)
-    assert failure["kind"] == "memory" and "200 MB" in failure["message"]
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_memory_is_limited(make_course, method):
+    # Touching fresh memory can be slow, so the time limit is kept out of the way.
+    course = make_course(SOLUTION, SUITE, "timeout = 60\n[limits]\nmemory_mb = 200")
+    graded = course.grade(HUNGRY, env={"GRADER_START_METHOD": method})
+    for name in ["append_loop"] if sys.platform == "win32" else HUNGRY:
+        failure = only_failure(graded, name)
+        assert failure["kind"] == "memory" and "200 MB" in failure["message"]
 
 
 @pytest.mark.parametrize(

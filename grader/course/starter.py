@@ -75,7 +75,8 @@ def public_kit(assignment: Assignment, plan: Plan) -> Kit:
     tests = tuple(test for test in plan.tests if not test.hidden)
     skipped = tuple(case for case in plan.skipped if is_public(case.partition("::")[0]))
     absent = tuple(name for name in plan.absent if name.rpartition(".")[2] in words)
-    return Kit(1, public, Plan(tests, strict_imports=plan.strict_imports, skipped=skipped, absent=absent))
+    shared = replace(plan, tests=tests, suites=(), examples={}, preload=(), skipped=skipped, absent=absent)
+    return Kit(1, public, shared)
 
 
 def _public_suite(assignment: Assignment, plan: Plan) -> dict[str, bytes]:

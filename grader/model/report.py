@@ -31,6 +31,7 @@ class Plan(Struct, frozen=True, omit_defaults=True):
     examples: dict[str, str] = {}  # like_solution's inputs and answers, by case; opaque outside a test
     preload: tuple[str, ...] = ()  # libraries that are worth importing once for the whole class
     strict_imports: bool = False  # the suite expects an import to raise, so no statement may be skipped
+    direct: bool = False  # the tests are plain functions, which can be called without pytest
     skipped: tuple[str, ...] = ()  # the cases that the solution skips
     absent: tuple[str, ...] = ()  # names that the tests look for and that the solution lacks too
 

@@ -40,6 +40,7 @@ class Job(Struct, frozen=True):
     done: tuple[str, ...] = ()  # cases that an earlier process has run
     fatal: tuple[Place, ...] = ()  # top-level statements that killed an earlier process
     strict_imports: bool = False
+    direct: bool = False  # call the tests without pytest
     reference: bool = False  # the files are the solution
     examples: dict[str, str] = {}
     stop_at_failure: bool = False
@@ -55,6 +56,7 @@ class Case(Struct, frozen=True):
     line: int
     steps: tuple[str, ...]
     weight: float | None  # None when it is not a number
+    plain: bool  # pytest would only import its file and call it
 
 
 class Event(Struct, frozen=True, tag=True, omit_defaults=True):

@@ -52,9 +52,15 @@ def make_plan(assignment: Assignment, tally: Tally) -> Plan:
         tally.examples,
         tally.done.imported,
         tally.done.import_raised,
+        _is_plain(assignment, tally),
         tuple(skipped),
         tally.done.absent,
     )
+
+
+def _is_plain(assignment: Assignment, tally: Tally) -> bool:
+    steers_pytest = {"conftest.py", "__init__.py"}.intersection([*assignment.suite, *assignment.provided])
+    return not steers_pytest and all(case.plain for case in tally.cases)
 
 
 def solution_fails(place: object, what: str, failure: Failure) -> GraderError:

@@ -113,6 +113,7 @@ class Runner:
             files,
             suites=tuple(dict.fromkeys(case.partition("::")[0] for case in cases)),
             cases=cases,
+            direct=plan.direct,
             skipped=plan.skipped,
             absent=plan.absent,
             secret=self._secret,

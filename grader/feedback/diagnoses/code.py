@@ -83,8 +83,11 @@ class Function:
 
     def reads(self, name: str) -> list[ast.Name]:
         """Unlike `all`, this looks into inner functions too."""
-        nodes = (node for node in ast.walk(self.node) if isinstance(node, ast.Name))
-        return [node for node in nodes if node.id == name and isinstance(node.ctx, ast.Load)]
+        return [node for node in self._names if node.id == name and isinstance(node.ctx, ast.Load)]
+
+    @cached_property
+    def _names(self) -> list[ast.Name]:
+        return [node for node in ast.walk(self.node) if isinstance(node, ast.Name)]
 
     def assigned(self, name: str) -> list[ast.Assign]:
         return [node for node in self.all(ast.Assign) if name in map(name_of, node.targets)]

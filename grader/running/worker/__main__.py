@@ -19,9 +19,10 @@ from grader.running.guards import Guards
 from grader.running.messages import Job, Setup, framed, read_frame
 from grader.running.worker import dying
 from grader.running.worker.channel import Channel
+from grader.running.worker.job import run_job
 from grader.running.worker.modules import Shared
 from grader.running.worker.probe import Probe
-from grader.running.worker.session import run_job, with_pytest
+from grader.running.worker.session import with_pytest
 from grader.running.worker.warm_up import warm_up
 
 JOBS = msgspec.msgpack.Decoder(Job)

@@ -1,0 +1,50 @@
+"""Runs a suite of plain functions by calling them, which takes half the time that pytest does.
+
+pytest has run it on the solution, and found no fixture, class, conftest.py, settings or marker but `step`.
+"""
+
+import importlib
+import logging
+import time
+import warnings
+from collections.abc import Callable
+
+from grader.model.evidence import Failure
+from grader.running import messages
+from grader.running.worker.modules import module_name
+from grader.running.worker.probe import Probe
+from grader.running.worker.suite import Collection, Outcome, plain_stages
+
+
+class Direct:
+    def __init__(self, probe: Probe) -> None:
+        self._probe = probe
+        # Under pytest, neither log records nor warnings reach the screen.
+        logging.root.addHandler(logging.NullHandler())
+
+    def collect(self) -> Collection:
+        probe = self._probe
+        names: dict[str, dict[str, object]] = {}
+        failures: dict[str, Failure] = {}
+        for file in probe.job.suites or ():
+            probe.channel.send(messages.Collecting(file))
+            try:
+                with warnings.catch_warnings(record=True):
+                    names[file] = vars(importlib.import_module(module_name(file)))
+            except BaseException as error:
+                failures[file] = probe.failures.of(error, probe.comparisons.failed)
+        places = ((case, *case.split("::")) for case in probe.job.cases or ())
+        tests = [(case, names[file][name]) for case, file, name in places if name in names.get(file, ())]
+        return Collection(tests, failures)
+
+    def run(self, test: Callable[[], object], _: object) -> Outcome:
+        probe, failure = self._probe, None
+        clock = time.perf_counter  # The test may replace it.
+        start = clock()
+        try:
+            with warnings.catch_warnings(record=True):
+                test()
+        except BaseException as error:
+            failure = probe.with_context(probe.failures.of(error, probe.comparisons.failed))
+        line = test.__code__.co_firstlineno - 1 if hasattr(test, "__code__") else None
+        return Outcome("failed" if failure else "passed", failure, plain_stages(clock() - start), line)
