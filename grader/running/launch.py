@@ -61,12 +61,14 @@ def _start_worker(setup: Setup, stdin: int, stdout: int) -> "subprocess.Popen[by
     temp = os.path.join(setup.home, TEMP)
     package_parent = str(Path(__file__).resolve().parents[2])
     search_path = [entry for entry in sys.path if os.path.isabs(entry)]
+    if package_parent not in search_path:  # First, or another installed grader would be the worker.
+        search_path.insert(0, package_parent)
     environment = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
     environment |= dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), temp)
     environment |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
     environment |= {
         "PATH": os.pathsep.join([os.path.dirname(sys.executable), os.defpath]),
-        "PYTHONPATH": os.pathsep.join(dict.fromkeys([*search_path, package_parent])),
+        "PYTHONPATH": os.pathsep.join(search_path),
         "PYTHONHASHSEED": "0",
         "PYTHONUTF8": "1",
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",

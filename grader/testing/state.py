@@ -20,13 +20,13 @@ CONTAINERS = (dict, list, tuple, deque, set, frozenset)
 def fields_of(value: object) -> dict[str, object]:
     """An object's own attributes, in its slots or its `__dict__`, read without running any of its code."""
     fields: dict[str, object] = {}
-    for kind in type(value).__mro__:
+    for kind in type(value).__mro__[:-1]:
         for name, slot in vars(kind).items():
-            with suppress(AttributeError):
-                if type(slot) is types.MemberDescriptorType:
+            if type(slot) is types.MemberDescriptorType:
+                with suppress(AttributeError):  # an empty slot
                     fields[name] = slot.__get__(value)
-                elif name == "__dict__" and type(slot) is types.GetSetDescriptorType:
-                    fields |= slot.__get__(value)
+            elif name == "__dict__" and type(slot) is types.GetSetDescriptorType:
+                fields |= slot.__get__(value)
     return fields
 
 

@@ -24,7 +24,9 @@ def clean(text: str, limit: int = MAX_TEXT) -> str:
     """Bound `text`, and make it encodable."""
     if len(text) > limit:
         text = text[:limit] + "..."
-    return str.encode(text, errors="backslashreplace").decode()
+    return (
+        text if type(text) is str and text.isascii() else str.encode(text, errors="backslashreplace").decode()
+    )
 
 
 def message_of(error: BaseException) -> str:
