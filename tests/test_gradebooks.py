@@ -183,6 +183,7 @@ def test_the_sheet_is_read_as_a_spreadsheet_saves_it(sheet):
         ("student,submitted\nmira,3/4/2031 21:26\n", "one way"),
         ("student,design\n429,1\n", "near match"),
         ("student,design\nmira,1\nmira,2\n", "earlier row"),
+        ("student,design\nmira,1\nmira,\n", "earlier row"),
     ],
 )
 def test_a_doubtful_entry_stops_the_run_and_names_its_cell(sheet, text, cause):
@@ -213,3 +214,32 @@ def test_a_header_follows_the_rubrics_maximum(tmp_path):
     (tmp_path / "marks.csv").write_text("student,design (out of 30)\nmira,2\n")
     sheet = completed(read_sheet(tmp_path / "marks.csv", SETTINGS, 5), [])
     assert sheet.startswith(b"student,design (out of 3),") and b"mira,2," in sheet
+
+
+def test_teams_whose_names_are_alike_are_kept_apart(book):
+    groups = ["Group 1.2", "Group 2.1", "Team C#", "Team C++", "A/B"]
+    rows = "".join(f"Participant {n},Student {n},{group},,10\n" for n, group in enumerate(groups))
+    receipts = [Receipt("60", "Group 1.2"), Receipt("61", "Team C++"), Receipt("62", "A B")]
+    roster = join(receipts, "Moodle", book("Identifier,Full name,Group,Grade,Maximum Grade\n" + rows), {})
+    found = {student: [row.group for row in rows] for student, rows in roster.rows.items()}
+    assert found == {"60": ["Group 1.2"], "61": ["Team C++"], "62": ["A/B"]}
+
+
+def test_an_lms_number_is_not_taken_for_a_rosters_own(book):
+    roster = book("id,name,grade\n1,Sam Lee,\n2,Ade King,\n3,Zoë Zed,\n")
+    canvas = join([Receipt("2", "leesam"), Receipt("3", "zedzoë")], "Canvas", roster, {})
+    assert list(canvas.rows) == ["3"] and "near match" in canvas.doubts[0]
+    assert not join([Receipt("1")], "Moodle", roster, {}).rows
+
+
+@pytest.mark.parametrize(
+    ("header", "maximum"),
+    [
+        ("A lab (20 pts)", 20),
+        ("A lab (20 points)", 20),
+        ("A lab (%)", 100),
+        ("A lab [Punten: 10 Score] |8", 10),
+    ],
+)
+def test_a_maximum_is_read_from_the_header(book, header, maximum):
+    assert book(f"username,{header}\nmira,\n").maximum == maximum

@@ -195,3 +195,14 @@ def test_two_submissions_for_one_row_fill_it_in_only_once_a_person_chooses(make_
     enter(course.out, **{"mira (2)": {"reviewed": ""}})
     grade(course)
     assert upload(course) == b"id,grade\nmira,2\n"
+
+
+def test_an_extension_that_cannot_be_read_is_held_for_a_person(make_course):
+    sheet = (
+        "Identifier,Full name,Status,Grade,Maximum Grade,Last modified (submission)\n"
+        "Participant 1,Mira V,Submitted - Extension granted until: 13/03/31 14:00,B+,10,2031-03-12 14:00\n"
+    )
+    course = downloaded(make_course, {"Mira V_1_assignsubmission_file/lab.py": WORK}, sheet)
+    assert grade(course).rows["1"]["status"] == "review" and upload(course).decode() == sheet
+    enter(course.out, **{"1": {"extension": "2031-03-13T14:00"}})
+    assert "1 (B+ to 10)" in grade(course).process.stdout

@@ -12,13 +12,13 @@ from grader.batch.roll import Graded, Student, named, who
 from grader.export.feedback_zip import TAKES_FEEDBACK, add, feedback_file
 from grader.export.files import OWN, Output, file_stem
 from grader.export.gradebook import Gradebook, Person
-from grader.export.table import number
 from grader.feedback.text import student_text
 from grader.model.errors import some
 from grader.model.result import Result, points_text
 
 GRADEBOOK = "gradebook.csv"
 FEEDBACK_ZIP = "feedback.zip"
+NO_GRADE = ("", "-", "needs grading", "needs marking", "in progress")
 
 
 def hand_back(
@@ -64,7 +64,7 @@ def _fill_gradebook(
         else:
             gradebook.fill(person, score, maximum)
             filled += 1
-            if number(old) is not None and (new := gradebook.grade(person)) != old:
+            if old.lower() not in NO_GRADE and (new := gradebook.grade(person)) != old:
                 remarks["Grades that were replaced"].append(f"{student.receipt.student} ({old} to {new})")
     done = f'"{gradebook.heading}" is filled in for {filled:,} of {len(gradebook.people):,}'
     if not gradebook.maximum:

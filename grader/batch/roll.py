@@ -47,6 +47,7 @@ def call_roll(
     found += [(receipt, None, [person]) for receipt, person in absent]
     ids = [_id_in_sheet(receipt, rows, sheet, taken) for receipt, _, rows in found]
     students = [Student(*each, sheet.marks(id)) for id, each in zip(ids, found, strict=True)]
+    students = list(map(_held_for_extension, students)) if sheet.settings.rules.late else students
     notices = unused_entries(sheet, ids)
     names = [student.receipt.name for student in students]
     if content := completed(sheet, zip(ids, names, strict=True), bool(roster.doubts)):
@@ -81,6 +82,14 @@ def _with_gradebook(receipt: Receipt, rows: list[Person]) -> Receipt:
         extension=max((row.extension for row in rows if row.extension), default=None),
         late=receipt.late or all(row.is_late for row in rows),
     )
+
+
+def _held_for_extension(student: Student) -> Student:
+    entered = student.marks.extension or student.marks.extra_time is not None
+    if entered or not any(row.has_unread_extension for row in student.rows):
+        return student
+    reason = "The worksheet grants an extension whose date cannot be read. Enter it in the marks sheet."
+    return replace(student, receipt=replace(student.receipt, review=(*student.receipt.review, reason)))
 
 
 def _absent(people: list[Person], taken: set[str], output: Output) -> Iterator[tuple[Receipt, Person]]:

@@ -29,8 +29,13 @@ NAME_HEADERS = (
 )
 GRADE_HEADERS = ("grade", "score", "mark", "points")
 PARTICIPANT = re.compile(r"\D+?(\d+)")
-MAXIMUM = re.compile(r"(?:Total.?Pts:|Max.?Points:|\(out of|\(max\.?:?|\(/|\s/)\s*(\d[\d.,]*)", re.IGNORECASE)
+MAXIMA = (  # the ways in which a header gives its column's maximum, the surest first
+    r"(?:Total.?Pts:|Max.?Points:|\(out of|\(max\.?:?|\(/|\s/)\s*(\d[\d.,]*)",
+    r"\[[^][:]*:\s*(\d[\d.,]*)[^][]*\]\s*\|",  # Blackboard, in any language
+    r"[(\[]\s*(\d[\d.,]*)\s*(?:pts?|points?|marks?)\.?\s*[)\]]",
+)
 POINTS_POSSIBLE = re.compile(r"points.?possible", re.IGNORECASE)
+EXTENDED = "granted until:"
 WORKSHEET_COLUMNS = 6  # Moodle translates its headers, but always has at least this many
 NOT_STUDENTS = ("pointspossible", "total", "average", "mean", "")
 KEPT_GRADES = ("ex", "n/a", "excused", "exempt")
@@ -51,6 +56,10 @@ class Person(Struct, frozen=True):
     @property
     def is_draft(self) -> bool:
         return self.status.lower().startswith("draft")
+
+    @property
+    def has_unread_extension(self) -> bool:
+        return EXTENDED in self.status and not self.extension
 
     @property
     def is_late(self) -> bool:
@@ -159,7 +168,7 @@ def _people(table: Table, layout: Layout) -> list[Person]:
         if layout is MOODLE:
             status = table.cell(row, at.get("status"))
             submitted = written_time(table.cell(row, at.get("lastmodifiedsubmission")))
-            extension = written_time(status.partition("granted until:")[2].partition(" - ")[0])
+            extension = written_time(status.partition(EXTENDED)[2].partition(" - ")[0])
             person = Person(
                 row, person.ids, name, table.cell(row, at.get("group")), status, submitted, extension
             )
@@ -215,7 +224,8 @@ def _which_column(table: Table, problem: str, columns: list[int]) -> GraderError
 
 def _maximum(table: Table, layout: Layout, column: int) -> float | None:
     row, place = table.header_row, column
-    text = match[1] if (match := MAXIMUM.search(table.headers[column])) else ""
+    header = table.headers[column].replace("(%)", "(out of 100)")
+    text = next((match[1] for form in MAXIMA if (match := re.search(form, header, re.IGNORECASE))), "")
     if layout is MOODLE:
         keys = [key(header) for header in table.headers]
         row, place = table.body()[0], keys.index("maximumgrade") if "maximumgrade" in keys else column + 1

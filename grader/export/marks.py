@@ -52,9 +52,12 @@ def read_sheet(path: Path, settings: Settings, maximum: float) -> Sheet:
         if (marks.override or 0) > maximum:
             problem = f"{points_text(marks.override)} is above the maximum, {points_text(maximum)}."
             raise GraderError(table.place(row, sheet.columns["override"]), problem)
-        if marks != NOTHING and sheet.marks(typed) not in (NOTHING, marks):
+        # Even beside a blank row: a spreadsheet may have made one id of "0429" and "429".
+        if typed and sheet.lists(typed) and sheet.marks(typed) != marks:
             place = table.place(row, sheet.columns["student"])
-            raise GraderError(place, f'an earlier row has other entries for "{typed}".', "Keep one row.")
+            raise GraderError(
+                place, f'an earlier row has other entries for "{typed}".', "Keep one row for each id."
+            )
         if sheet.marks(typed) == NOTHING:
             sheet.rows[fold(typed)] = row, marks
     return sheet

@@ -28,7 +28,9 @@ def join(receipts: list[Receipt], source: str, gradebook: Gradebook, told: dict[
     by_any_id = _index(people, lambda person: map(fold, person.ids))
     by_id = _index(people, lambda person: map(fold, person.ids[:1])) if native else by_any_id
     by_name = _index(people, lambda person: [_words(person.name)])
-    by_group = _index(people, lambda person: [_words(person.group)])
+    by_group = _index(people, lambda person: [fold(person.group)])
+    # A download leaves out of a group's name what a file's name cannot hold.
+    by_cleaned_group = _index(people, lambda person: [_cleaned(person.group)])
     by_rough = _index(people, lambda person: map(_roughly, [*person.ids, person.name]))
     namesakes = Counter(_words(receipt.name or receipt.student) for receipt in receipts)
 
@@ -46,11 +48,14 @@ def join(receipts: list[Receipt], source: str, gradebook: Gradebook, told: dict[
                     found,
                     [person for person in found if _agree(name, _words(person.name), native)],
                 )
+            elif not native and each == receipt.student:
+                doubted, found = found, [person for person in found if _may_be(receipt, person, source)]
             if found:
                 return (found, [], False) if len(found) == 1 else ([], found, False)
         if native:
-            if receipt.name and name in by_group:  # Moodle names a team's one copy by the group's id
-                return by_group[name], [], True
+            # Moodle names a team's one copy by the group's id.
+            if team := by_group.get(fold(receipt.name)) or by_cleaned_group.get(_cleaned(receipt.name)):
+                return (team, [], True) if len({person.group for person in team}) == 1 else ([], team, False)
         elif source != "Gradescope":
             # Some sites put a username before the name.
             first, _, rest = receipt.name.partition(" ")
@@ -100,6 +105,17 @@ def _index(
 def _words(name: str) -> frozenset[str]:
     """The order of given and family names is a setting of each site."""
     return frozenset(re.findall(r"[^\W_]+", re.sub("['\u2019]", "", fold(name))))
+
+
+def _cleaned(group: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\W_]+", fold(group)))
+
+
+def _may_be(receipt: Receipt, person: Person, source: str) -> bool:
+    """Say whether a row is the student's, when it has their LMS's number but comes from somewhere else."""
+    if source == "Canvas" and receipt.name and person.name:  # Its names are run together: "leesam".
+        return any(_roughly(word) in _roughly(receipt.name) for word in _words(person.name) if word[1:])
+    return source not in OWN_NUMBERS
 
 
 def _agree(one: frozenset[str], other: frozenset[str], if_unknown: bool) -> bool:
