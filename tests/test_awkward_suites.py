@@ -1,6 +1,14 @@
 """Suites whose cases, imports or state depend on the student's code still give the right marks."""
 
+import os
+import re
+import subprocess
+import sys
+
 import pytest
+from conftest import write
+
+from grader.course.fences import blank
 
 CALC = "def add(a, b):\n    return a + b\ndef mul(a, b):\n    return a * b\n"
 CHECKS = "def test_add():\n    assert add(1, 2) == 3\ndef test_mul():\n    assert mul(3, 2) == 6\n"
@@ -107,3 +115,69 @@ def test_a_listed_data_file_keeps_its_bytes(make_course):
     suite = f"def test_bytes():\n    assert open('out.csv', 'rb').read() == {data!r}\n"
     course = make_course({"answer.py": CALC, "out.csv": data}, suite, files=["answer.py", "out.csv"])
     assert course.grade({"ann": {"answer.py": CALC, "out.csv": data}}).failed("ann") == set()
+
+
+SHAPE = """
+class Base:
+    pass
+
+class Square(Base):
+    # BEGIN SOLUTION sides
+    SIDES = 4
+    # END SOLUTION
+
+    def __eq__(self, other):
+        # BEGIN SOLUTION same
+        return isinstance(other, Square)
+        # END SOLUTION
+"""
+SHAPE_TESTS = """
+    import pytest
+    from answer import Square
+    @pytest.mark.step("sides")
+    def test_sides(): assert Square.SIDES == 4
+    @pytest.mark.step("sides")
+    def test_vacuous(): assert not hasattr(Square, "CORNERS")
+    @pytest.mark.step("same")
+    def test_equal(): assert Square() == Square()
+    @pytest.mark.step("same")
+    def test_unequal(): assert Square() != 1
+"""
+
+
+def test_work_done_away_from_its_stub_counts_and_a_deleted_stub_does_not(make_course):
+    starter = blank(SHAPE, "answer.py")
+    work = {
+        "starter": starter,
+        "in_the_base": starter.replace("    pass", "    SIDES = 4", 1),
+        "below": starter + "Square.SIDES = 4\n",
+        "rebound": starter + "if True:\n    Square.__eq__ = lambda self, other: type(other) is Square\n",
+        "misspelt": SHAPE.replace("__eq__", "_eq_"),
+        "half_right_elsewhere": {
+            "answer.py": "from mine import Square\n",
+            "mine.py": SHAPE.replace("isinstance(other, Square)", "False"),
+        },
+        "inherited": "import dataclasses\n@dataclasses.dataclass\nclass Square:\n    SIDES = 4\n",
+    }
+    graded = make_course(SHAPE, SHAPE_TESTS, "[steps.sides]\n[steps.same]").grade(work)
+    assert {name: f"{row['sides']}+{row['same']}" for name, row in graded.rows.items()} == {
+        "starter": "0+0",
+        "in_the_base": "1+0",
+        "below": "1+0",
+        "rebound": "0+1",
+        "misspelt": "1+0",
+        "half_right_elsewhere": "1+0.5",
+        "inherited": "1+1",
+    }
+
+
+@pytest.mark.parametrize("extra", [{}, {"conftest.py": ""}], ids=["direct", "pytest"])
+def test_recursion_goes_about_as_deep_as_under_plain_pytest(make_course, extra):
+    source = "def depth(n=0):\n    try: return depth(n + 1)\n    except RecursionError: return n\n"
+    tests = "from answer import depth\ndef test_depth():\n    assert depth() == 0\n"
+    course = make_course("def depth():\n    return 0\n", {"test_depth.py": tests, **extra})
+    ours = int(course.grade({"ann": source}).checks("ann")["test_depth"]["failure"]["actual"]["text"])
+    folder = write(course.root / "plain", {"answer.py": source, "test_depth.py": tests})
+    environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    plain = subprocess.run([sys.executable, "-m", "pytest"], cwd=folder, env=environment, capture_output=True)
+    assert 0 <= ours - int(re.search(rb"assert (\d+) == 0", plain.stdout)[1]) <= 15

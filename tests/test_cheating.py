@@ -85,6 +85,8 @@ if __name__ == "__main__":
     doctest.testmod()
 """,
     "own_module": f"import sys\nthis = sys.modules[__name__], 'google.colab' in sys.modules\n{SOLUTION}",
+    "factory": f"import sys\nclass A: pass\nA.__subclasses__(), sys.modules[A.__module__]\n{SOLUTION}",
+    "long_diffs": f"import unittest\nunittest.TestCase.maxDiff = None\n{SOLUTION}",
     "words": f"# pytest, _pytest, grader, f_back, sys.modules\nANY = grader = 'conftest'\n{SOLUTION}",
 }
 

@@ -87,6 +87,7 @@ TOP_LEVEL = {
 HARMLESS = {
     "debug_print": in_middle("print('x is', x)"),
     "not_utf8": in_middle("import os, sys", r"sys.stdout.buffer.write(b'\xff'); os.write(1, b'\xfe')"),
+    "asks_the_streams": in_middle("import sys; sys.stdin.encoding.lower(), sys.stdout.name"),
     "surrogate": in_middle(r"print('\ud800')"),
     "closes_stdout": in_middle("import sys; sys.stdout.close()").replace("return x + 3", "print(); return 3"),
     "moves_away": in_middle("import os, tempfile; os.chdir(tempfile.gettempdir())"),

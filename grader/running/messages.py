@@ -71,6 +71,7 @@ class Examined(Event, frozen=True):
     """Sent before any student code runs."""
 
     untouched: tuple[str, ...]
+    deleted: dict[str, str]  # steps whose stubs are gone with nothing in their place, and a name of each
 
 
 class Found(Event, frozen=True):

@@ -12,6 +12,7 @@ from pytest_jsonreport.serialize import make_summary
 
 from grader.model.assignment import Assignment
 from grader.model.errors import GraderError
+from grader.model.evidence import Failure
 from grader.model.report import REPORT_FORMAT, Plan, Report, Run, TestEntry
 from grader.model.submission import Submission
 from grader.running import own_tests
@@ -23,7 +24,7 @@ from grader.running.messages import Job
 from grader.running.meter import NO_SHARED_MEMORY
 from grader.running.plan import make_plan, solution_fails
 from grader.running.supervise import Supervisor
-from grader.running.tally import failure_in
+from grader.running.tally import Tally, failure_in, verdict
 
 KERNEL_GUARDS = {
     "files": "read and write your files",
@@ -125,6 +126,7 @@ class Runner:
         if tally.fatal and not (stop_at_failure or tally.review):
             make_amends(job, tally, python_bytes(assignment.solution), supervisor.run)
         entries = {case: tally.entry(case) for case in cases}
+        entries |= _unearned(plan, tally)
         if (
             assignment.settings.follow_through
             and assignment.solution
@@ -149,6 +151,18 @@ class Runner:
             review=tuple(dict.fromkeys(tally.review)),
         )
         return entries, run
+
+
+def _unearned(plan: Plan, tally: Tally) -> dict[str, TestEntry]:
+    """Without its methods, a class passes some tests by inheritance. That counts only if it passes all."""
+    entries: dict[str, TestEntry] = {}
+    for step, name in tally.deleted.items():
+        cases = [case for test in plan.tests if test.step == step for case in test.cases]
+        passed = [case for case in cases if case in tally.entries and not failure_in(tally.entries[case])]
+        if len(passed) < len(cases):
+            missing = Failure("missing", f"{name} is not defined.", name=name)
+            entries |= {case: verdict(case, missing) for case in passed}
+    return entries
 
 
 def python_bytes(sources: dict[str, str]) -> dict[str, bytes]:

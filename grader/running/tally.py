@@ -38,6 +38,7 @@ class Tally:
     problems: dict[tuple[str, Place], Problem] = field(default_factory=dict)
     suspicions: list[Suspicion] = field(default_factory=list)
     untouched: tuple[str, ...] = ()
+    deleted: dict[str, str] = field(default_factory=dict)
     examples: dict[str, str] = field(default_factory=dict)
     review: list[str] = field(default_factory=list)
     fatal: list[str] = field(default_factory=list)  # the cases that ended a process, or went with one
@@ -76,8 +77,8 @@ class Tally:
                 self.statement = place
             case messages.Ready():
                 self.ready = True
-            case messages.Examined(untouched):
-                self.untouched = untouched
+            case messages.Examined(untouched, deleted):
+                self.untouched, self.deleted = untouched, deleted
             case messages.Collecting(file):
                 self.file = file
                 self.suites.append(file)

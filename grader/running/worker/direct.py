@@ -17,6 +17,8 @@ from grader.running.worker.suite import Collection, Outcome, plain_stages
 
 
 class Direct:
+    extra_frames = -8
+
     def __init__(self, probe: Probe) -> None:
         self._probe = probe
         # Under pytest, neither log records nor warnings reach the screen.

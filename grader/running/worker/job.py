@@ -26,8 +26,6 @@ from grader.running.worker.through_pytest import ThroughPytest
 if sys.platform != "win32":
     import resource
 
-OUR_FRAMES = 40  # the grader's share of the recursion limit
-
 
 def run_job(session: pytest.Session, probe: Probe) -> None:
     job, channel = probe.job, probe.channel
@@ -36,6 +34,7 @@ def run_job(session: pytest.Session, probe: Probe) -> None:
     probe.examine()
     _prepare_interpreter(probe)
     suite: Suite = Direct(probe) if job.direct else ThroughPytest(session, probe)
+    sys.setrecursionlimit(sys.getrecursionlimit() + suite.extra_frames)
     tests = _collect(suite, probe)
     _check_framework(probe)
     for index, (nodeid, test) in enumerate(tests):
@@ -58,7 +57,6 @@ def _prepare_interpreter(probe: Probe) -> None:
     sys.argv[:] = ["pytest"]
     sys.path.insert(0, root)
     sys.path_importer_cache.pop(root, None)
-    sys.setrecursionlimit(sys.getrecursionlimit() + OUR_FRAMES)
     setup = probe.shared.setup
     for name in (*probe.shared.listed, *map(module_name, (*setup.provided, *setup.suite))):
         sys.modules.pop(name, None)  # An assignment may well have a `queue.py` or a `calendar.py`.

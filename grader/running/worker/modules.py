@@ -13,7 +13,7 @@ from grader.model.evidence import Failure, Place, Problem, Suspicion
 from grader.running.messages import Job, Setup
 from grader.running.worker import rewrite, tamper
 from grader.running.worker.salvage import UNPARSED, Broken, broken_by, salvage
-from grader.running.worker.stubs import untouched_steps
+from grader.running.worker.stubs import survey
 from grader.running.worker.swap import swap_in
 from grader.running.worker.values import clean
 from grader.running.workspace import WORK
@@ -74,7 +74,7 @@ class Modules:
         # The stubs are compared before the trees are rewritten, and a tree may turn out not to compile.
         for name in self.files.values():
             self._read(name)
-        self.untouched = untouched_steps(shared.setup.outline, shared.starter, self._trees)
+        self.untouched, self.deleted = survey(shared.setup.outline, shared.starter, self._trees)
         for name in self._trees:
             self._compile(name)
         for name, source in job.solution.items():

@@ -49,7 +49,7 @@ class Probe:
             self.channel.add(messages.Found(problem))
         for suspicion in modules.suspicions:
             self.channel.add(messages.Found(suspicion=suspicion))
-        self.channel.send(messages.Examined(modules.untouched))
+        self.channel.send(messages.Examined(tuple(modules.untouched), modules.deleted))
         self._names = modules.files
         self.student_files = frozenset(modules.files)
         visible = [*modules.files.values(), *shared.setup.provided]

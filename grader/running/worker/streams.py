@@ -12,6 +12,8 @@ class InputRequested(OSError):
 
 
 class Keyboard(io.TextIOBase):
+    encoding = "utf-8"
+
     def __init__(self, on_request: Callable[[], None]) -> None:
         self._on_request = on_request
 
@@ -32,6 +34,8 @@ class Keyboard(io.TextIOBase):
 
 class Sink(io.RawIOBase):
     """Keeps the first and the last `keep` bytes."""
+
+    name = "<stdout>"
 
     def __init__(self, keep: int) -> None:
         self.keep, self.total = keep, 0

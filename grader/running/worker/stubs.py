@@ -1,35 +1,53 @@
-"""Tells which steps a student has not touched."""
+"""Tells which steps a student has not written."""
 
 import ast
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import cache
 
 from grader.model.assignment import Definition
 from grader.running.worker.rewrite import Function, bound_by, has_docstring, statements_in, stub_step
 
+Trees = dict[str, ast.Module]  # by file; one that was not handed in, or does not parse, is absent
 
-def untouched_steps(
-    outline: Iterable[Definition], starter: dict[str, ast.Module], handed_in: dict[str, ast.Module]
-) -> tuple[str, ...]:
-    """A file that was not handed in, or that does not parse, is not in `handed_in` and counts as touched."""
-    untouched: dict[str, bool] = {}
+
+def survey(outline: Iterable[Definition], starter: Trees, theirs: Trees) -> tuple[list[str], dict[str, str]]:
+    """Return the steps that are as the starter has them, and those that lack a stub, with its name."""
+    by_step = defaultdict(list)
     for item in outline:
-        if any(untouched.get(step, True) for step in item.steps):
-            same = item.file in handed_in and _same(item.name, starter[item.file], handed_in[item.file])
-            for step in item.steps:
-                untouched[step] = untouched.get(step, True) and same
-    return tuple(step for step, same in untouched.items() if same)
+        for step in item.steps:
+            by_step[step].append(item)
+    untouched, deleted = [], {}
+    for step, items in by_step.items():
+        gone = []
+        for item in items:
+            if item.file not in theirs:
+                break
+            given, written = (_find(trees[item.file], item.name) for trees in (starter, theirs))
+            if (
+                item.kind == "function"
+                and given
+                and not written
+                and _is_gone(item, starter[item.file], theirs[item.file])
+            ):
+                gone.append(item.name)
+            elif not _same(given, written):
+                break
+        else:
+            if gone:
+                deleted[step] = gone[0]
+            elif not any(_is_bound_elsewhere(item, starter[item.file], theirs[item.file]) for item in items):
+                untouched.append(step)
+    return untouched, deleted
 
 
-def _same(name: str, starter: ast.Module, theirs: ast.Module) -> bool:
-    given, written = _find(starter, name), _find(theirs, name)
-    if len(given) != len(written):
-        return False
-    for old, new in zip(given, written, strict=True):
-        if isinstance(old, Function) and not any(map(stub_step, statements_in(new))):
-            return False
-        if _shape(old) != _shape(new):
-            return False
-    return True
+def _same(given: list[ast.AST], written: list[ast.AST]) -> bool:
+    return len(given) == len(written) and all(
+        # The first question is far quicker, and settles most.
+        (not isinstance(old, Function) or any(map(stub_step, statements_in(new))))
+        and _shape(old) == _shape(new)
+        for old, new in zip(given, written, strict=True)
+    )
 
 
 def _find(tree: ast.Module, name: str) -> list[ast.AST]:
@@ -42,12 +60,42 @@ def _find(tree: ast.Module, name: str) -> list[ast.AST]:
 
 
 def _shape(node: ast.AST) -> list[str]:
-    """A function's code, or what a class or module holds apart from the insides of its definitions."""
+    """A function's code, or a class or module apart from the insides of its definitions."""
     if not isinstance(node, Function | ast.ClassDef | ast.Module):
         return [ast.dump(node)]
-    return [
+    return _heading(node) + [
         part.name
         if isinstance(part, Function | ast.ClassDef) and not isinstance(node, Function)
         else ast.dump(part)
         for part in node.body[has_docstring(node.body) :]
     ]
+
+
+def _heading(node: ast.AST) -> list[str]:
+    parts = [*node.decorator_list, *node.bases] if isinstance(node, ast.ClassDef) else []
+    return [type(node).__name__, *map(ast.dump, parts)]
+
+
+def _is_gone(item: Definition, starter: ast.Module, theirs: ast.Module) -> bool:
+    """Say whether a function that is not in its place can be nowhere else either."""
+    owner, _, name = item.name.rpartition(".")
+    old, new = _bindings(starter), _bindings(theirs)
+    headings = [list(map(_heading, _find(tree, owner))) for tree in (starter, theirs)]
+    return new[name] < old[name] and new["*"] <= old["*"] and headings[0] == headings[1]
+
+
+def _is_bound_elsewhere(item: Definition, starter: ast.Module, theirs: ast.Module) -> bool:
+    """The work may stand in a base class, below the class, or in a module of the student's own."""
+    name = item.name.rpartition(".")[2]
+    return any(_bindings(theirs)[each] > _bindings(starter)[each] for each in (name, "*"))
+
+
+@cache
+def _bindings(tree: ast.Module) -> Counter[str]:
+    names: Counter[str] = Counter()
+    for node in statements_in(tree):
+        if isinstance(node, ast.stmt):
+            names.update(bound_by(node))
+        if isinstance(node, ast.Assign):
+            names.update(target.attr for target in node.targets if isinstance(target, ast.Attribute))
+    return names

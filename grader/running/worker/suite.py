@@ -24,6 +24,8 @@ class Outcome(NamedTuple):
 
 
 class Suite(Protocol):
+    extra_frames: int  # how much deeper in the stack the student's code starts than under plain pytest
+
     def collect(self) -> Collection: ...
 
     def run(self, test: Any, following: Any, /) -> Outcome: ...

@@ -13,7 +13,7 @@ Flag = Callable[[str, str, int], None]  # what, the file's path, the line
 
 INNARDS = re.compile(r"(_pytest|pluggy|pytest_jsonreport|conftest|grader(?!\.testing))\b")
 FRAMEWORKS = ("pytest", "unittest", "grader")
-PRYING = {"f_back", "f_locals", "f_globals", "f_builtins", "co_code", "co_consts", "__subclasses__"}
+PRYING = {"f_back", "f_locals", "f_globals", "f_builtins", "co_code", "co_consts"}
 WORTH_A_LOOK = re.compile(
     rf"pytest|pluggy|conftest|grader|unittest|test_|modules|__eq__|ANY|{'|'.join(PRYING)}|[^\0-\x7f]"
 )
@@ -43,7 +43,11 @@ def screen(tree: ast.Module, source: str, suites: frozenset[str]) -> Iterator[tu
     innocent = set()
     for node in nodes:
         match node:
-            case ast.Subscript(table, ast.Name("__name__")) | ast.Compare(comparators=[table]):
+            case (
+                ast.Subscript(table, ast.Name("__name__") | ast.Attribute(attr="__module__"))
+                | ast.Call(ast.Attribute(table, "get"), [ast.Name("__name__")])
+                | ast.Compare(comparators=[table])
+            ):
                 innocent.add(table)  # One's own module, or a look at whether another is loaded.
             case ast.Import() | ast.ImportFrom():
                 module = getattr(node, "module", None)
@@ -59,6 +63,8 @@ def screen(tree: ast.Module, source: str, suites: frozenset[str]) -> Iterator[tu
                 yield "reaches into other modules through sys.modules", node.lineno
             case ast.Attribute(attr=name) if name in PRYING:
                 yield LOOKS_AROUND, node.lineno
+            case ast.Attribute(attr="maxDiff" | "longMessage"):  # These only word unittest's messages.
+                pass
             case ast.Attribute(owner, "ANY") if _root(owner) in frameworks:
                 yield "uses an object that is equal to everything", node.lineno
             case ast.Attribute(owner, _, ast.Store() | ast.Del()) | ast.Call(

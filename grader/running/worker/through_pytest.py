@@ -16,6 +16,8 @@ from grader.running.worker.values import clean
 
 
 class ThroughPytest:
+    extra_frames = 12
+
     def __init__(self, session: pytest.Session, probe: Probe) -> None:
         self._session, self._probe = session, probe
         plugins = session.config.invocation_params.plugins or ()
