@@ -14,7 +14,7 @@ from benchmarks.measure import write
 from grader.course.load import bundled_course, load_assignment
 from grader.course.proof import apply_edits, read_mistakes
 
-WORKS = (*nus.EXERCISES, "card", "card-full")
+WORKS = (*nus.EXERCISES, "search-conftest", "card", "card-full")
 RAISES = """
 from contextlib import contextmanager
 from itertools import product
@@ -66,6 +66,10 @@ class Work:
 
 
 def load(name: str, course: Path) -> Work:
+    if name.endswith("-conftest"):  # With one, the grader runs the tests through pytest.
+        work = load(name.removesuffix("-conftest"), course)
+        (work.assignment / "conftest.py").touch()
+        return work
     return _nus(name, course) if name in nus.EXERCISES else _card(course, whole=name == "card-full")
 
 
