@@ -43,6 +43,7 @@ def main() -> int:
     options = parser.parse_args()
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     wrong: list[str] = []
+    our_total = their_total = 0.0
     print(f"{'exercise':<10} {'agree':>12} {'grader':>9} {'fresh pytest':>13} {'ratio':>6}")
     for name in nus.EXERCISES:
         with tempfile.TemporaryDirectory() as folder:
@@ -51,6 +52,7 @@ def main() -> int:
             start = time.perf_counter()
             rows = nus.grade(exercise, course / "out", "--jobs", str(options.jobs))
             ours = time.perf_counter() - start
+            our_total += ours
             differing = nus.disagreements(exercise, course / "out", rows)
             wrong += differing
             total = len(exercise.data["submissions"])
@@ -59,8 +61,11 @@ def main() -> int:
                 start = time.perf_counter()
                 fresh_pytest(exercise, course / "fresh", options.jobs)
                 theirs = time.perf_counter() - start
+                their_total += theirs
                 line += f" {theirs:>11.1f} s {theirs / ours:>5.1f}x"
             print(line, flush=True)
+    if their_total:
+        print(f"{'all':<23} {our_total:>7.1f} s {their_total:>11.1f} s {their_total / our_total:>5.1f}x")
     if wrong:
         print("Disagree:", *wrong)
     return bool(wrong)

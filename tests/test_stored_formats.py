@@ -1,0 +1,37 @@
+"""What a release stored still opens whole. The folders under stored/ are never regenerated."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from conftest import Graded, run, write
+
+RIGHT = "def half(x):\n    return x / 2\n"
+
+
+@pytest.fixture(params=sorted(Path(__file__).with_name("stored").iterdir()), ids=lambda path: path.name)
+def course(request, tmp_path):
+    return shutil.copytree(request.param, tmp_path / "course")
+
+
+def scores(out):
+    return {student: row["score"] for student, row in Graded(out, None).rows.items()}
+
+
+def test_stored_reports_give_the_same_marks(course):
+    assert run("feedback", "t", "out/reports", "--out", "new", cwd=course).returncode == 0
+    assert scores(course / "new") == {"ann": "2", "bob": "3.5", "cy": ""}
+    assert "half(3)" in Graded(course / "new", None).page("ann")
+
+
+def test_stored_results_marks_and_frozen_work_are_used(course):
+    settings = course / "assignments/t/assignment.toml"
+    settings.write_text(settings.read_text().replace("points = 4", "points = 6\n[rules]\nfreeze = true"))
+    write(course / "class", {"ann.py": RIGHT, "bob.py": RIGHT})
+    done = run("grade", "t", "class", "--out", "out", cwd=course)
+    assert scores(course / "out") == {"ann": "3", "bob": "3.5"}
+    assert "ann: 2 to 3" in done.stdout
+
+
+def test_a_stored_starter_can_be_checked(course):
+    assert run("check", write(course / "starter", {"half.py": RIGHT})).returncode == 0
