@@ -255,10 +255,7 @@ def test_a_stuck_submission_holds_up_no_other_and_ends_with_the_command(cluster,
         "bcdefghi", SOLUTION
     )
     course = make_course(SOLUTION, SUITE, "timeout = 600\n[limits]\nsubmission_seconds = 600").submit(work)
-    # A shell's background job ignores SIGINT, and would hand that on.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     command = cluster.begin(course)
-    signal.signal(signal.SIGINT, before)
     until(lambda: len(graded_so_far(course)) == 8)
     assert cluster.leftovers()
     command.send_signal(getattr(signal, stop))

@@ -43,8 +43,6 @@ def begun(course, env=None):
         stderr=subprocess.PIPE,
         text=True,
         env=os.environ | (env or {}),
-        # A shell's background job, as CI may be, ignores Ctrl-C.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     wait_for(lambda: process.poll() is not None or len(list(course.out.glob("reports/*.json"))) >= 2)
     assert process.returncode is None, process.stderr.read()
