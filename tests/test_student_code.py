@@ -127,7 +127,18 @@ OTHERS = {
 }
 HUNGRY = {
     "append_loop": in_middle("kept = []", "for _ in range(2000): kept.append(b'x' * 2**20)"),
-    "brief_peak": in_middle("len(b'x' * 220 * 2**20)"),
+    # Over the limit for so short a time that measuring from outside would miss it.
+    "brief_peak": in_middle(
+        "import resource, sys",
+        "kept, mb = [], 2**20 if sys.platform == 'darwin' else 2**10",
+        "while len(kept) < 300 and resource.getrusage(resource.RUSAGE_SELF).ru_maxrss <= 201 * mb:",
+        "  kept.append(b'x' * 2**20)",
+    ),
+    # Only measuring from outside adds up its processes.
+    "in_a_child": in_middle(
+        "import subprocess, sys",
+        "subprocess.run([sys.executable, '-c', 'import time; kept = b\"x\" * 210 * 2**20; time.sleep(3)'])",
+    ),
 }
 FATAL |= FATAL_ON_LINUX if sys.platform == "linux" else {}
 
